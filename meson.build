@@ -1,0 +1,29 @@
+project(
+  'rewire',
+  'c',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'b_ndebug=if-release'],
+)
+
+cc = meson.get_compiler('c')
+python = find_program('python3')
+libm = cc.find_library('m')
+protobuf_c = dependency('libprotobuf-c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DRW_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  language: 'c',
+)
+
+public_headers = include_directories('runtime/include')
+all_headers = [include_directories('.'), public_headers]
+
+subdir('support')
+subdir('runtime')
+subdir('tests')

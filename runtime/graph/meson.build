@@ -1,0 +1,1 @@
+runtime_sources += files('graph.c', 'merge.c', 'model.c', 'order.c', 'tensor.c')

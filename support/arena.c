@@ -1,0 +1,98 @@
+#include "support/arena.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 8, FIRST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20 };
+
+struct rw_arena_block {
+    rw_arena_block *older;
+    size_t size;
+    char bytes[];
+};
+
+static void add_block(rw_arena *arena, size_t needed) {
+    size_t size = arena->newest ? arena->newest->size * 2 : FIRST_BLOCK;
+    if (size > LARGEST_BLOCK)
+        size = LARGEST_BLOCK;
+    if (size < needed)
+        size = needed;
+    rw_arena_block *block = malloc(sizeof *block + size);
+    if (!block)
+        rw_fail_memory(arena->trap);
+    *block = (rw_arena_block){.older = arena->newest, .size = size};
+    arena->newest = block;
+    arena->next = block->bytes;
+    arena->end = block->bytes + size;
+    ASAN_POISON_MEMORY_REGION(block->bytes, size);
+}
+
+void *rw_arena_take(rw_arena *arena, size_t count, size_t size) {
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+        rw_fail_memory(arena->trap);
+    size_t padded = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (!arena->newest || padded > (size_t)(arena->end - arena->next))
+        add_block(arena, padded);
+    void *memory = arena->next;
+    arena->next += padded;
+    ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
+    return memory;
+}
+
+void *rw_arena_zeros(rw_arena *arena, size_t count, size_t size) {
+    void *memory = rw_arena_take(arena, count, size);
+    return memset(memory, 0, count * size);
+}
+
+void *rw_arena_copy(rw_arena *arena, const void *items, size_t count, size_t size) {
+    void *memory = rw_arena_take(arena, count, size);
+    return count ? memcpy(memory, items, count * size) : memory;
+}
+
+char *rw_arena_string(rw_arena *arena, const char *text, size_t length) {
+    char *copy = rw_arena_take(arena, length + 1, 1);
+    if (length)
+        memcpy(copy, text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+char *rw_arena_format(rw_arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = rw_arena_take(arena, size, 1);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *rw_arena_grow(rw_arena *arena, const void *items, size_t *capacity, size_t size) {
+    size_t grown = *capacity ? *capacity * 2 : 8;
+    void *moved = rw_arena_take(arena, grown, size);
+    if (*capacity)
+        memcpy(moved, items, *capacity * size);
+    *capacity = grown;
+    return moved;
+}
+
+void rw_arena_rewind(rw_arena *arena, rw_arena_mark mark) {
+    while (arena->newest != mark.newest) {
+        rw_arena_block *block = arena->newest;
+        arena->newest = block->older;
+        free(block);
+    }
+    *arena = mark;
+    if (mark.newest)
+        ASAN_POISON_MEMORY_REGION(mark.next, (size_t)(mark.end - mark.next));
+}
+
+void rw_arena_free(rw_arena *arena) {
+    rw_arena_rewind(arena, (rw_arena_mark){.trap = arena->trap});
+}

@@ -1,0 +1,26 @@
+// Text written into a caller's buffer, with the contract of snprintf: the result is cut to fit and
+// always terminated, and `length` counts the whole of it.
+#pragma once
+
+#include <stddef.h>
+
+#include "support/failure.h"
+
+typedef struct rw_text {
+    char *buffer;
+    size_t size, length;
+} rw_text;
+
+rw_text rw_text_over(char *buffer, size_t size);
+void rw_text_add(rw_text *text, const char *string);
+void rw_text_format(rw_text *text, const char *format, ...) RW_PRINTF(2, 3);
+
+// Adds a user's string so that it stays text on a terminal: control characters and bytes that are
+// not UTF-8 become \xNN.
+void rw_text_add_printable(rw_text *text, const char *string);
+
+// As above, as a .rw string literal.
+void rw_text_add_quoted(rw_text *text, const char *string);
+
+// The bytes in the well-formed UTF-8 character that starts a terminated string, or 0.
+size_t rw_utf8_length(const char *string);

@@ -1,0 +1,22 @@
+# Each folder adds its suites here. A suite NAME.c defines `Suite *test_suite(void)`.
+unit_suites = []
+foreach part : ['graph', 'io', 'facts', 'fold', 'language', 'engine']
+  subdir(part)
+endforeach
+
+unit_main = static_library('unit_main', 'main.c', include_directories: all_headers, dependencies: check)
+foreach suite : unit_suites
+  test(
+    suite['name'],
+    executable(
+      'test_' + suite['name'],
+      suite['sources'],
+      link_with: unit_main,
+      dependencies: [check, suite.get('dependencies', runtime_internals)],
+      link_args: suite.get('link_args', []),
+    ),
+    workdir: meson.project_source_root(),
+    suite: 'unit',
+    timeout: 300,
+  )
+endforeach
