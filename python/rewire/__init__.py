@@ -1,0 +1,1 @@
+"""Rewrite ONNX graphs by rules."""
