@@ -19,6 +19,10 @@ BUILD = ROOT / os.environ.get("REWIRE_BUILD", "build")
 REWIRE = BUILD / "tools" / "rewire"
 CASES = ROOT / "tests" / "cases"
 
+# Here and in child processes, `rewire` is the source tree's package over the built library.
+os.environ["PYTHONPATH"] = str(ROOT / "python")
+os.environ["REWIRE_LIBRARY"] = str(BUILD / "python" / "librewire-python.so")
+
 
 def run(*command, status=0, **options):
     """Runs a command and returns it finished. It must exit with `status`, unless that is None."""
@@ -78,7 +82,7 @@ def operators(model):
     return Counter(node.op_type for node in nodes(model))
 
 
-@dataclass
+@dataclass(frozen=True)
 class Case:
     """A folder of tests/cases, whose README gives the format."""
 

@@ -17,8 +17,7 @@ RELU = model("y = Relu(x)")
 
 def command(tmp_path, before, after, *flags, status):
     paths = harness.save(before, tmp_path / "a.onnx"), harness.save(after, tmp_path / "b.onnx")
-    words = sys.executable, "-m", "rewire.verify", *paths, *flags
-    return harness.run(*words, status=status, cwd=harness.ROOT / "python")
+    return harness.run(sys.executable, "-m", "rewire.verify", *paths, *flags, status=status)
 
 
 @pytest.mark.parametrize("case", harness.cases("models"))
