@@ -7,9 +7,11 @@ project(
 )
 
 cc = meson.get_compiler('c')
-python = find_program('python3')
+wheel = get_option('wheel')
+# meson-python names the interpreter that has the build's requirements "python".
+python = find_program(wheel ? 'python' : 'python3')
 libm = cc.find_library('m')
-protobuf_c = dependency('libprotobuf-c')
+protobuf_c = dependency('libprotobuf-c', static: wheel)
 
 add_project_arguments(
   '-D_GNU_SOURCE',

@@ -11,10 +11,11 @@ onnx_messages = custom_target(
   input: onnx_proto,
   output: ['@BASENAME@.pb-c.c', '@BASENAME@.pb-c.h'],
   command: [
+    python,
+    files('../scripts/generate_messages.py'),
     find_program('protoc-c'),
-    '--proto_path', import('fs').parent(onnx_proto),
-    '--c_out', '@OUTDIR@',
-    onnx_proto,
+    '@INPUT@',
+    '@OUTDIR@',
   ],
 )
 

@@ -4,7 +4,13 @@ foreach part : ['graph', 'io', 'facts', 'fold', 'language', 'engine']
   subdir(part)
 endforeach
 
-unit_main = static_library('unit_main', 'main.c', include_directories: all_headers, dependencies: check)
+unit_main = static_library(
+  'unit_main',
+  'main.c',
+  include_directories: all_headers,
+  dependencies: check,
+  build_by_default: false,
+)
 foreach suite : unit_suites
   test(
     suite['name'],
@@ -14,6 +20,7 @@ foreach suite : unit_suites
       link_with: unit_main,
       dependencies: [check, suite.get('dependencies', runtime_internals)],
       link_args: suite.get('link_args', []),
+      build_by_default: get_option('debug'),
     ),
     workdir: meson.project_source_root(),
     suite: 'unit',
