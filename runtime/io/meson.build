@@ -1,1 +1,20 @@
-runtime_sources += files()
+runtime_sources += files(
+  'build.c',
+  'decode.c',
+  'draft.c',
+  'encode.c',
+  'export.c',
+  'file.c',
+  'functions.c',
+  'imports.c',
+  'inline.c',
+  'load.c',
+  'message.c',
+  'names.c',
+  'opaque.c',
+  'output.c',
+  'replace.c',
+  'save.c',
+  'tensors.c',
+  'wire.c',
+)

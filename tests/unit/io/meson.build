@@ -1,1 +1,1 @@
-unit_suites += []
+executable('resave', 'resave.c', dependencies: runtime_internals)
