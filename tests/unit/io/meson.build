@@ -1,1 +1,1 @@
-executable('resave', 'resave.c', dependencies: runtime_internals)
+executable('resave', 'resave.c', dependencies: runtime_internals, build_by_default: false)
