@@ -1,1 +1,21 @@
-runtime_sources += files()
+runtime_sources += files(
+  'build.c',
+  'builtins.c',
+  'convert.c',
+  'datum.c',
+  'edit.c',
+  'evaluate.c',
+  'example.c',
+  'index.c',
+  'match.c',
+  'misses.c',
+  'optimize.c',
+  'options.c',
+  'params.c',
+  'plan.c',
+  'rewrite.c',
+  'simplify.c',
+  'stats.c',
+  'tensor_builtins.c',
+  'tracing.c',
+)

@@ -21,7 +21,9 @@ typedef struct rw_op {
     const char *domain, *name; // the standard domain is ""
     rw_opcode code;
     bool pure;
-    size_t id; // its index in the model's `ops`
+    size_t id;         // its index in the model's `ops`
+    const char *alias; // how .rw spells the domain, if a pack has said
+    bool is_private;
     rw_op_rules *rules;
 } rw_op;
 
@@ -99,7 +101,9 @@ struct rw_node {
     bool stale;   // an operand's facts have changed
     bool settled; // it is the canonical way to compute some dimensions: no rule is tried on it
     bool queued;
-    uint8_t reach; // how far downstream of it the engine has to look again
+    bool unseen;      // the rules that are new in this phase have not been tried on it
+    bool withheld;    // it is counted among the matches that an assumption would allow
+    uint8_t distance; // while it is queued: how many nodes downstream of an edit it is
 };
 
 // Between sorts, the list of nodes need not be in order of dependence.
@@ -214,3 +218,8 @@ rw_value *rw_constant(rw_model *model, const rw_tensor *tensor);
 // Returns a node of the same graph that computes the same results, or lists this one and returns
 // it.
 rw_node *rw_node_merge(rw_node *node);
+
+// ---- Checking (verify.c)
+
+// Fails, naming `culprit`, unless every link, count, scope and order in the model is consistent.
+void rw_model_verify(rw_model *model, const char *culprit);

@@ -1,1 +1,10 @@
-runtime_sources += files('graph.c', 'merge.c', 'model.c', 'order.c', 'tensor.c')
+runtime_sources += files(
+  'graph.c',
+  'inspect.c',
+  'merge.c',
+  'model.c',
+  'order.c',
+  'print.c',
+  'tensor.c',
+  'verify.c',
+)

@@ -1,0 +1,135 @@
+// A run: prepare the graph, and then bring each phase to its fixed point.
+#include "runtime/engine/simplify.h"
+#include "runtime/engine/stats.h"
+#include "runtime/engine/tracing.h"
+
+enum { BASE_BUDGET = 10000, BUDGET_PER_NODE = 16, LOOP_WINDOW = 256 };
+
+typedef struct run {
+    rw_plan plan;
+    rw_editor editor;
+    rw_rule_index index;
+    rw_attempt attempt;
+    size_t phase;
+    size_t rewrites, budget;
+} run;
+
+static _Noreturn void fail_on_budget(const run *self) {
+    char buffer[600];
+    rw_text names = rw_text_over(buffer, sizeof buffer);
+    for (size_t i = 0; i < self->plan.rules.count; i++) {
+        const rw_rule *rule = self->plan.rules.items[i];
+        if (rule->last_rewrite + LOOP_WINDOW > self->rewrites)
+            rw_text_format(&names, "%s%s", names.length ? ", " : "", rule->stats.name);
+    }
+    rw_fail(
+        &self->editor.model->trap, RW_ERROR_LIMIT,
+        "rewriting does not end: after %zu rewrites, these rules still undo or feed each other: %s",
+        self->budget, buffer);
+}
+
+static void count_rewrite(run *self, rw_rule *rule) {
+    rule->stats.rewrites++;
+    rule->last_rewrite = ++self->rewrites;
+    if (self->rewrites > self->budget)
+        fail_on_budget(self);
+    if (self->attempt.options->verify)
+        rw_model_verify(self->editor.model, rule->stats.name);
+}
+
+// A rule is tried when its phase begins, and after that only if an edit is within its pattern's
+// depth.
+static void try_rules(run *self, rw_node *node, uint8_t distance, bool unseen) {
+    const rw_op_rules *rules = node->op->rules;
+    if (!rules || !rules->candidates.count || node->settled)
+        return;
+    rw_index_sift(&self->index, node, self->attempt.tracing);
+    for (size_t i = 0; i < self->index.passed.count; i++) {
+        const rw_candidate *candidate = &rules->candidates.items[self->index.passed.items[i]];
+        bool due =
+            distance <= candidate->depth || (unseen && candidate->rule->phase == self->phase);
+        if (due && rw_attempt_run(&self->attempt, candidate, node)) {
+            count_rewrite(self, candidate->rule);
+            if (!node->removed)
+                rw_editor_queue(&self->editor, node, 0);
+            return;
+        }
+    }
+}
+
+static void visit(run *self, rw_node *node) {
+    uint8_t distance = node->distance;
+    bool unseen = node->unseen;
+    node->unseen = false;
+    if (distance <= 1)
+        rw_simplify(&self->editor, node);
+    if (!node->removed)
+        try_rules(self, node, distance, unseen);
+    for (size_t i = 0; !node->removed && distance < self->index.depth && i < node->output_count;
+         i++)
+        if (node->outputs[i])
+            rw_editor_queue_users(&self->editor, node->outputs[i], distance + 1);
+}
+
+static void queue_if_root(void *context, rw_node *node) {
+    run *self = context;
+    const rw_op_rules *rules = node->op->rules;
+    size_t count = rules ? rules->candidates.count : 0;
+    if (count && rules->candidates.items[count - 1].rule->phase == self->phase) {
+        node->unseen = true;
+        rw_editor_queue(&self->editor, node, RW_FAR);
+    }
+}
+
+static void run_phase(run *self, size_t phase) {
+    rw_model *model = self->editor.model;
+    self->phase = phase;
+    if (self->attempt.tracing)
+        rw_trace_phase(self->attempt.tracing, self->plan.phases.items[phase].name);
+    if (rw_index_enter_phase(&self->index, model, &self->plan, phase))
+        rw_graph_walk(model->graph, queue_if_root, self);
+    for (rw_node *node = NULL; (node = rw_editor_next(&self->editor));)
+        visit(self, node);
+}
+
+static void check_not_private(void *model, rw_node *node) {
+    if (node->op->is_private)
+        rw_fail(&((rw_model *)model)->trap, RW_ERROR_RULES,
+                "the body of the private operator %s cannot be built for this model",
+                node->op->name);
+}
+
+static const rw_stats *optimize(rw_model *model, const rw_options *options) {
+    if (model->broken)
+        rw_fail(&model->trap, RW_ERROR_ARGUMENT, "an earlier error left the model half rewritten");
+    run *self = RW_NEW(&model->arena, run);
+    self->editor.model = model;
+    rw_plan_make(&self->plan, model, options);
+    rw_attempt_init(&self->attempt, &self->editor, &self->plan, options);
+    rw_stats *stats = rw_stats_begin(model);
+    // Holding a block saves every attempt from allocating and freeing one.
+    rw_arena_mark mark = model->scratch;
+    rw_arena_take(&model->scratch, 1, 1);
+
+    model->edited = model->broken = true;
+    rw_prepare(&self->editor);
+    if (options->verify)
+        rw_model_verify(model, "preparation");
+    self->budget = BASE_BUDGET + BUDGET_PER_NODE * (size_t)model->node_count;
+    for (size_t phase = 0; phase <= self->plan.last_phase; phase++)
+        run_phase(self, phase);
+    run_phase(self, self->plan.phases.count - 1);
+    rw_graph_walk(model->graph, check_not_private, model);
+    rw_model_sort(model);
+    rw_stats_end(stats, model, &self->plan);
+    model->broken = false;
+
+    rw_arena_rewind(&model->scratch, mark);
+    return stats;
+}
+
+const rw_stats *rw_optimize(rw_model *model, const rw_options *options, rw_error *error) {
+    if (RW_CAUGHT(&model->trap, error))
+        return NULL;
+    return optimize(model, options);
+}

@@ -1,0 +1,41 @@
+// What a caller asked of a run. Nothing is checked until the run is planned.
+#pragma once
+
+#include "rewire/rewire.h"
+#include "support/arena.h"
+
+typedef enum rw_option_kind {
+    RW_OPTION_PACK,
+    RW_OPTION_TARGET,
+    RW_OPTION_ASSUME,
+    RW_OPTION_ONLY,
+    RW_OPTION_DISABLE,
+    RW_OPTION_ENABLE,
+    RW_OPTION_STOP_AFTER,
+    RW_OPTION_TRACER,
+    RW_OPTION_GUARD,
+} rw_option_kind;
+
+typedef struct rw_option {
+    rw_option_kind kind;
+    const char *text;
+    const rw_pack *pack;
+    rw_tracer *tracer;
+    rw_guard *guard;
+    void *payload;
+} rw_option;
+
+struct rw_options {
+    rw_trap trap;
+    rw_arena arena;
+    RW_VECTOR(rw_option) given; // in order
+    bool verify;
+    bool out_of_memory;
+};
+
+// The option of this kind after `option`, or the first if that is NULL. NULL after the last.
+const rw_option *rw_option_next(const rw_options *options, rw_option_kind kind,
+                                const rw_option *option);
+
+#define RW_EACH_OPTION(option, options, kind)                                                      \
+    for (const rw_option *(option) = NULL; ((option) = rw_option_next(options, kind, option));)

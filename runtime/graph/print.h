@@ -1,0 +1,15 @@
+// Nodes and values in .rw notation, such that a printed node is a pattern that matches it.
+#pragma once
+
+#include "runtime/graph/graph.h"
+
+// The shortest text that `precision` reads back as the same number.
+void rw_print_float(rw_text *text, double number, rw_type precision);
+
+void rw_print_op(rw_text *text, const rw_op *op);
+void rw_print_name(rw_text *text, const rw_value *value);
+void rw_print_facts(rw_text *text, const rw_facts *facts);
+
+// A small constant as a literal, and anything else as its name and facts.
+void rw_print_operand(rw_text *text, const rw_value *value);
+void rw_print_node(rw_text *text, const rw_node *node);
