@@ -99,14 +99,8 @@ static void check_not_private(void *model, rw_node *node) {
                 node->op->name);
 }
 
-static const rw_stats *optimize(rw_model *model, const rw_options *options) {
-    if (model->broken)
-        rw_fail(&model->trap, RW_ERROR_ARGUMENT, "an earlier error left the model half rewritten");
-    run *self = RW_NEW(&model->arena, run);
-    self->editor.model = model;
-    rw_plan_make(&self->plan, model, options);
-    rw_attempt_init(&self->attempt, &self->editor, &self->plan, options);
-    rw_stats *stats = rw_stats_begin(model);
+static void rewrite(run *self, const rw_options *options) {
+    rw_model *model = self->editor.model;
     // Holding a block saves every attempt from allocating and freeing one.
     rw_arena_mark mark = model->scratch;
     rw_arena_take(&model->scratch, 1, 1);
@@ -121,10 +115,22 @@ static const rw_stats *optimize(rw_model *model, const rw_options *options) {
     run_phase(self, self->plan.phases.count - 1);
     rw_graph_walk(model->graph, check_not_private, model);
     rw_model_sort(model);
-    rw_stats_end(stats, model, &self->plan);
     model->broken = false;
 
     rw_arena_rewind(&model->scratch, mark);
+}
+
+static const rw_stats *optimize(rw_model *model, const rw_options *options) {
+    if (model->broken)
+        rw_fail(&model->trap, RW_ERROR_ARGUMENT, "an earlier error left the model half rewritten");
+    run *self = RW_NEW(&model->arena, run);
+    self->editor.model = model;
+    rw_plan_make(&self->plan, model, options);
+    rw_attempt_init(&self->attempt, &self->editor, &self->plan, options);
+    rw_stats *stats = rw_stats_begin(model);
+    if (!self->plan.idle)
+        rewrite(self, options);
+    rw_stats_end(stats, model, &self->plan);
     return stats;
 }
 

@@ -155,6 +155,7 @@ static void add_rules(const planner *self, const rw_bound_pack *pack, rw_map *na
                           ? plan->phases.count - 1
                           : phase_index(plan, tables->strings[tables->phases[table->phase].name]);
         RW_PUSH(arena, &plan->rules, rule);
+        plan->idle &= expansion;
     }
     for (size_t i = 0; i < tables->forms_count; i++) {
         const rw_table_form *form = &tables->forms[i];
@@ -303,6 +304,7 @@ void rw_plan_make(rw_plan *plan, rw_model *model, const rw_options *options) {
     RW_PUSH(&model->arena, &plan->phases, (rw_phase){"expand", false});
 
     rw_map names = {0};
+    plan->idle = rw_option_next(options, RW_OPTION_DISABLE, NULL);
     for (size_t i = plan->packs.count; i-- > 0;)
         add_rules(&self, plan->packs.items[i], &names);
 }

@@ -39,6 +39,7 @@ typedef struct rw_plan {
     RW_VECTOR(rw_phase) phases; // the last is for the bodies of private operators
     RW_VECTOR(rw_rule *) rules; // those selected, in the order in which a phase tries them
     size_t last_phase;          // to run, before that of private operators
+    bool idle; // every rule is disabled, so the model is left exactly as it is
     size_t most_slots, most_steps;
 } rw_plan;
 

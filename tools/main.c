@@ -1,0 +1,55 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/command.h"
+
+static const command *const commands[] = {&optimize_command, &rules_command, NULL};
+
+static void print_help(FILE *stream) {
+    fputs("usage: rewire COMMAND [ARGUMENT]...\n\nRewrites ONNX models by rules.\n\n", stream);
+    for (const command *const *each = commands; *each; each++)
+        fprintf(stream, "  %-10s %s\n", (*each)->name, (*each)->summary);
+    fputs("\nEach command takes --help.\n", stream);
+}
+
+static int dispatch(session *session, int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_help(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("rewire %s\n", rw_version());
+        return EXIT_SUCCESS;
+    }
+    for (const command *const *each = commands; *each; each++) {
+        if (strcmp(argv[1], (*each)->name) == 0) {
+            session->command = *each;
+            return (*each)->run(session, argc - 1, argv + 1);
+        }
+    }
+    return fail_usage(session, "unknown command \"%s\"", argv[1]);
+}
+
+int main(int argc, char **argv) {
+    // Passing a limit on file size is then a write error, which is reported and leaves nothing
+    // behind.
+    signal(SIGXFSZ, SIG_IGN);
+    session session = {.options = rw_options_new(), .compiler = rw_compiler_new()};
+    int status = session.options && session.compiler
+                     ? dispatch(&session, argc, argv)
+                     : fail(&(rw_error){RW_ERROR_MEMORY, "out of memory"});
+    rw_model_free(session.model);
+    rw_options_free(session.options);
+    rw_compiler_free(session.compiler);
+    if (fflush(stdout) != 0 && status == EXIT_SUCCESS) {
+        fprintf(stderr, "rewire: cannot write the standard output: %s\n", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,121 @@
+// rewire optimize
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/command.h"
+
+enum { OPTION_DRY_RUN = FIRST_OWN_OPTION, OPTION_VERIFY_GRAPH };
+
+typedef struct request {
+    const char *input, *output;
+    bool dry_run, verbose;
+} request;
+
+static int parse(session *session, int argc, char **argv, request *request) {
+    static const struct option options[] = {
+        HELP_OPTION,
+        SELECTION_OPTIONS,
+        {"output", required_argument, NULL, 'o'},
+        {"verbose", no_argument, NULL, 'v'},
+        {"dry-run", no_argument, NULL, OPTION_DRY_RUN},
+        {"verify-graph", no_argument, NULL, OPTION_VERIFY_GRAPH},
+        {0},
+    };
+    int status = EXIT_SUCCESS;
+    for (int option = 0; option != OPTIONS_DONE;) {
+        option = next_option(session, argc, argv, ":hI:o:v", options, &status);
+        switch (option) {
+        case 'o': request->output = strcmp(optarg, "-") == 0 ? "/dev/stdout" : optarg; break;
+        case 'v': request->verbose = true; break;
+        case OPTION_DRY_RUN: request->dry_run = true; break;
+        case OPTION_VERIFY_GRAPH: rw_options_set_verify(session->options, true); break;
+        case OPTIONS_EXIT: return status;
+        default: break;
+        }
+    }
+    if (argc - optind != 1)
+        return fail_usage(session, "optimize takes one model");
+    if (!request->output && !request->dry_run)
+        return fail_usage(session, "optimize needs -o OUT.onnx, or --dry-run");
+    request->input = argv[optind];
+    return EXIT_SUCCESS;
+}
+
+static bool is_standard_output(const char *path) {
+    struct stat file, output;
+    return path && stat(path, &file) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+           file.st_dev == output.st_dev && file.st_ino == output.st_ino;
+}
+
+static void show_progress(void *shown_percent, uint64_t done, uint64_t total) {
+    enum { LONG_SAVE = 256 << 20 };
+    int *shown = shown_percent, percent = total < LONG_SAVE ? *shown : (int)(done * 100 / total);
+    if (percent != *shown)
+        fprintf(stderr, "\rsaving %.1f GB: %d%%", (double)total / 1e9, percent);
+    *shown = percent;
+}
+
+static bool save(rw_model *model, const char *path, rw_error *error) {
+    int shown = -1;
+    if (isatty(STDERR_FILENO))
+        rw_model_set_progress(model, show_progress, &shown);
+    bool saved = rw_model_save(model, path, error);
+    rw_model_set_progress(model, NULL, NULL);
+    if (shown >= 0)
+        fputs("\r\x1b[K", stderr);
+    return saved;
+}
+
+static void print_summary(FILE *stream, const rw_stats *stats) {
+    const rw_rule_stats *rule = NULL;
+    for (size_t i = 0; (rule = rw_stats_rule(stats, i)); i++) {
+        if (rule->rewrites) {
+            fprintf(stream, "%7zu  ", rule->rewrites);
+            put_text(stream, rule->name);
+            fputc('\n', stream);
+        }
+    }
+    fprintf(stream, "nodes: %zu -> %zu\n", rw_stats_nodes_before(stats),
+            rw_stats_nodes_after(stats));
+    for (size_t i = 0; (rule = rw_stats_rule(stats, i)); i++) {
+        if (rule->withheld) {
+            fputs("note: --assume ", stream);
+            put_text(stream, rule->assumption);
+            fprintf(stream, " would allow %zu more by ", rule->withheld);
+            put_text(stream, rule->name);
+            fputc('\n', stream);
+        }
+    }
+}
+
+static int run(session *session, int argc, char **argv) {
+    request request = {0};
+    int status = parse(session, argc, argv, &request);
+    if (!request.input)
+        return status;
+    if (!add_packs(session))
+        return EXIT_FAILURE;
+    FILE *log = is_standard_output(request.output) ? stderr : stdout;
+
+    rw_error error;
+    if (!load_model(session, request.input, &error))
+        return fail(&error);
+    const rw_stats *stats = rw_optimize(session->model, session->options, &error);
+    if (!stats || (!request.dry_run && !save(session->model, request.output, &error)))
+        return fail(&error);
+    print_summary(log, stats);
+    return EXIT_SUCCESS;
+}
+
+const command optimize_command = {
+    "optimize",
+    "rewrite a model",
+    "IN.onnx -o OUT.onnx [OPTION]...\n\n"
+    "  -o, --output FILE   where to save; it may be the input, or - for the standard "
+    "output\n" SELECTION_HELP "  --dry-run           print the summary, and save nothing\n"
+    "  -v, --verbose       print each rewrite\n"
+    "  --verify-graph      check the graph after each rewrite, which is slow\n",
+    run,
+};
