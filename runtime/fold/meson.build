@@ -1,1 +1,17 @@
-runtime_sources += files()
+runtime_sources += files(
+  'arithmetic.c',
+  'budget.c',
+  'cast.c',
+  'elementwise.c',
+  'fold.c',
+  'lanes.c',
+  'matmul.c',
+  'pieces.c',
+  'plan.c',
+  'range.c',
+  'recipe.c',
+  'reduce.c',
+  'reshape.c',
+  'strided.c',
+  'view.c',
+)
