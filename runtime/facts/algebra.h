@@ -1,6 +1,7 @@
 // The inside of rw_dim: polynomials over atoms, their ranges, and what has been learned of them.
 #pragma once
 
+#include "runtime/facts/interval.h"
 #include "runtime/graph/graph.h"
 
 // What passes one of these limits becomes an unknown, or is not learned.
@@ -12,15 +13,6 @@ enum {
     RW_MAX_RELATIONS = 24,
     RW_MAX_LESSONS = 4096,
 };
-
-// Both ends are included. An end of RW_ENDLESS, or of its negative, is open.
-#define RW_ENDLESS INT64_MAX
-typedef struct rw_interval {
-    int64_t low, high;
-} rw_interval;
-
-#define RW_ANY_INTEGER ((rw_interval){-RW_ENDLESS, RW_ENDLESS})
-#define RW_AT_LEAST(low) ((rw_interval){low, RW_ENDLESS})
 
 typedef enum rw_atom_kind {
     RW_ATOM_INPUT,   // a size of one of the model's inputs
@@ -150,11 +142,6 @@ rw_dim rw_poly_common_factor(rw_dims *dims, rw_dim a, rw_dim b);
 // A well-founded order: numbers, then what the inputs settle, then unknowns by age.
 bool rw_dim_simpler(rw_dim a, rw_dim b);
 
-// Rounds down. `b` is not 0, and the quotient fits.
-static inline int64_t rw_floor_divide(int64_t a, int64_t b) {
-    return a / b - (a % b != 0 && (a < 0) != (b < 0));
-}
-
 // ---- Simplifying (simplify.c)
 
 // The simplest form of a dimension, given all that has been learned. Makes no symbol.
@@ -168,10 +155,6 @@ rw_dim rw_simplify(rw_dims *dims, rw_atom_kind kind, rw_dim a, rw_dim b);
 rw_interval rw_range_of(rw_dim dim);
 bool rw_at_most(rw_dims *dims, rw_dim a, rw_dim b);
 
-static inline bool rw_interval_holds(rw_interval range, int64_t number) {
-    return range.low <= number && number <= range.high;
-}
-
 // Whether `a` being this number proves that `b` is too.
 bool rw_implies(rw_dims *dims, rw_dim a, rw_dim b, int64_t number);
 
@@ -181,7 +164,7 @@ void rw_learn_range(rw_dims *dims, rw_dim dim, rw_interval range);
 // ---- Learning equalities (learn.c)
 
 void rw_learn_equal(rw_dims *dims, rw_dim a, rw_dim b);
-void rw_learn_exact(rw_dims *dims, rw_dim quotient);
+void rw_learn_divisible(rw_dims *dims, rw_dim a, rw_dim b);
 
 // ---- Beyond dim.h (dim.c)
 

@@ -1,1 +1,21 @@
-runtime_sources += files('start.c')
+runtime_sources += files(
+  'attention.c',
+  'contents.c',
+  'control.c',
+  'dim.c',
+  'elementwise.c',
+  'emit.c',
+  'facts.c',
+  'generating.c',
+  'indexing.c',
+  'infer.c',
+  'interval.c',
+  'layout.c',
+  'learn.c',
+  'print.c',
+  'range.c',
+  'reducing.c',
+  'simplify.c',
+  'spatial.c',
+  'terms.c',
+)

@@ -1,0 +1,224 @@
+// Where facts come from, and how they grow.
+#include <string.h>
+
+#include "onnx-ml.pb-c.h"
+#include "runtime/facts/infer.h"
+
+// ---- Constants
+
+static const rw_dim *contents_of(rw_model *model, const rw_tensor *tensor) {
+    if (!(rw_type_is_integer(tensor->type) || tensor->type == RW_BOOL) || tensor->rank > 1 ||
+        tensor->count > RW_MAX_CONTENTS || tensor->storage != RW_IN_MEMORY)
+        return NULL;
+    rw_dim *contents = rw_arena_take(&model->arena, tensor->count, sizeof *contents);
+    for (size_t i = 0; i < tensor->count; i++) {
+        contents[i] = rw_dim_of(rw_element_int(tensor->type, tensor->data, i));
+        if (tensor->type == RW_U64 && contents[i].offset < 0)
+            return NULL;
+    }
+    return contents;
+}
+
+rw_facts rw_facts_of_tensor(rw_model *model, const rw_tensor *tensor) {
+    if (tensor->rank > RW_MAX_RANK)
+        return (rw_facts){.type = tensor->type};
+    rw_shape *shape =
+        rw_arena_take(&model->arena, 1, sizeof *shape + (size_t)tensor->rank * sizeof(rw_dim));
+    shape->rank = tensor->rank;
+    for (int i = 0; i < tensor->rank; i++)
+        shape->dims[i] = rw_dim_of(tensor->dims[i]);
+    const rw_dim *contents = contents_of(model, tensor);
+    return (rw_facts){tensor->type, contents ? (uint32_t)tensor->count : 0, shape, contents};
+}
+
+// ---- Refining
+
+// A shape of unknown rank keeps its age after its end.
+static const rw_shape *new_unranked(rw_model *model) {
+    rw_shape *shape = rw_arena_take(&model->arena, 1, sizeof *shape + sizeof(rw_dim));
+    shape->rank = -1;
+    shape->dims[0] = rw_dim_of(++model->dims->serial);
+    return shape;
+}
+
+static bool improves(rw_dim offered, rw_dim held) {
+    return held.terms && rw_dim_simpler(rw_resolve(offered), rw_resolve(held));
+}
+
+static bool any_improves(const rw_dim *offered, const rw_dim *held, size_t count) {
+    for (size_t i = 0; offered != held && i < count; i++)
+        if (improves(offered[i], held[i]))
+            return true;
+    return false;
+}
+
+static void take_best(rw_dim *best, const rw_dim *offered, const rw_dim *held, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        best[i] = improves(offered[i], held[i]) ? offered[i] : held[i];
+}
+
+static const rw_shape *best_shape(rw_model *model, const rw_shape *offered, const rw_shape *held) {
+    if (!offered || !held)
+        return held ? held : offered;
+    if (held->rank < 0)
+        return offered->rank >= 0 || offered->dims[0].offset < held->dims[0].offset ? offered : held;
+    size_t rank = (size_t)held->rank;
+    if (offered->rank != held->rank || !any_improves(offered->dims, held->dims, rank))
+        return held;
+    rw_shape *best = rw_arena_take(&model->arena, 1, sizeof *best + rank * sizeof(rw_dim));
+    best->rank = held->rank;
+    take_best(best->dims, offered->dims, held->dims, rank);
+    return best;
+}
+
+// Every change is a step down a well-founded order, so refining comes to an end.
+static bool merge(rw_model *model, rw_facts *held, const rw_facts *offered) {
+    rw_facts before = *held;
+    if (held->type == RW_UNKNOWN)
+        held->type = offered->type;
+    held->shape = best_shape(model, offered->shape, held->shape);
+    size_t count = offered->content_count;
+    if (offered->contents && !held->contents) {
+        if (held->type == offered->type && rw_content_count(held) == (int)count) {
+            held->contents = offered->contents;
+            held->content_count = offered->content_count;
+        }
+    } else if (offered->contents && count == held->content_count &&
+               any_improves(offered->contents, held->contents, count)) {
+        rw_dim *best = rw_arena_take(&model->arena, count, sizeof *best);
+        take_best(best, offered->contents, held->contents, count);
+        held->contents = best;
+    }
+    return held->type != before.type || held->shape != before.shape ||
+           held->contents != before.contents;
+}
+
+bool rw_refine(rw_value *value, rw_facts facts) {
+    rw_model *model = value->graph->model;
+    const rw_shape *before = value->facts.shape;
+    if (!before && !facts.shape)
+        facts.shape = new_unranked(model);
+    bool changed = merge(model, &value->facts, &facts);
+    if (value->facts.shape != before)
+        rw_note_sources(value);
+    return changed;
+}
+
+bool rw_facts_inherit(rw_value *value, const rw_value *old) {
+    // What holds in a subgraph need not hold outside, where the subgraph may never run.
+    if (value->graph == old->graph && !value->constant)
+        rw_refine(value, old->facts);
+    rw_facts known = old->facts;
+    return merge(value->graph->model, &known, &value->facts);
+}
+
+// ---- Declarations
+
+// Some exporters give every free size one of these names.
+static bool names_a_size(const char *name) {
+    return name && *name && strcmp(name, "?") != 0 && strcmp(name, "*") != 0 &&
+           strcmp(name, "-1") != 0 && strcmp(name, "None") != 0;
+}
+
+static rw_dim input_size(rw_dims *dims, const char *name) {
+    if (!names_a_size(name))
+        return rw_symbol(dims, RW_ATOM_INPUT, NULL, RW_AT_LEAST(0), false);
+    rw_atom *atom = rw_map_find_named(&dims->names, name);
+    if (!atom) {
+        atom = rw_dim_atom(rw_symbol(dims, RW_ATOM_INPUT, name, RW_AT_LEAST(0), false));
+        rw_map_add_named(&dims->names, &dims->model->arena, atom);
+    }
+    return atom->self;
+}
+
+rw_facts rw_declared_facts(rw_inference *in, const rw_value *value) {
+    const Onnx__TypeProto *type = value->declared ? value->declared->type : NULL;
+    if (!type || type->value_case != ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE || !type->tensor_type)
+        return (rw_facts){0};
+    const Onnx__TypeProto__Tensor *tensor = type->tensor_type;
+    bool known_type = tensor->elem_type > 0 && tensor->elem_type < RW_TYPE_COUNT;
+    rw_facts facts = {.type = known_type ? (rw_type)tensor->elem_type : RW_UNKNOWN};
+    if (!tensor->shape || tensor->shape->n_dim > RW_MAX_RANK)
+        return facts;
+    rw_dim sizes[RW_MAX_RANK];
+    for (size_t i = 0; i < tensor->shape->n_dim; i++) {
+        const Onnx__TensorShapeProto__Dimension *dim = tensor->shape->dim[i];
+        bool named = dim->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM;
+        if (dim->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE &&
+            dim->dim_value >= 0)
+            sizes[i] = rw_dim_of(dim->dim_value);
+        else if (in->node)
+            sizes[i] = rw_unknown_size(in);
+        else
+            sizes[i] = input_size(in->dims, named ? dim->dim_param : NULL);
+    }
+    facts.shape = rw_shape_of_dims(in, sizes, (int)tensor->shape->n_dim);
+    return facts;
+}
+
+// ---- Graphs and nodes
+
+static rw_inference start(rw_model *model, rw_node *node) {
+    const rw_value *first = node ? rw_operand(node, 0) : NULL;
+    return (rw_inference){.node = node,
+                          .model = model,
+                          .dims = model->dims,
+                          .old_serial = model->dims->serial,
+                          .x = first ? &first->facts : &rw_no_facts};
+}
+
+void rw_facts_enter(rw_graph *graph) {
+    rw_model *model = graph->model;
+    rw_inference in = start(model, graph->owner);
+    in.local = graph->owner;
+    for (size_t i = 0; i < graph->initializers.count; i++) {
+        rw_value *value = graph->initializers.items[i];
+        if (value->constant && !value->facts.shape)
+            rw_refine(value, rw_facts_of_tensor(model, value->constant));
+    }
+    rw_arena_mark mark = model->scratch;
+    if (graph->owner)
+        rw_enter_body(&in, graph);
+    rw_arena_rewind(&model->scratch, mark);
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        rw_value *value = graph->inputs.items[i];
+        if (value->facts.shape)
+            continue;
+        rw_facts declared = rw_declared_facts(&in, value);
+        // No runtime checks the shapes that a subgraph declares.
+        rw_refine(value, graph->owner ? (rw_facts){.type = declared.type} : declared);
+    }
+}
+
+static rw_inferrer *find_inferrer(rw_opcode code) {
+    static rw_inferrer *const *const families[] = {
+        rw_elementwise_operators, rw_layout_operators,    rw_indexing_operators,
+        rw_generating_operators,  rw_reducing_operators,  rw_spatial_operators,
+        rw_attention_operators,   rw_control_operators,
+    };
+    rw_inferrer *found = NULL;
+    for (size_t i = 0; !found && i < RW_COUNT(families); i++)
+        found = families[i][code];
+    return found;
+}
+
+bool rw_facts_infer(rw_node *node, bool original) {
+    rw_model *model = node->graph->model;
+    rw_inference in = start(model, node);
+    in.local = node->graph->owner;
+    in.proves = original && !in.local;
+    rw_inferrer *infer = find_inferrer(node->op->code);
+    if (infer) {
+        rw_arena_mark mark = model->scratch;
+        in.y.type = in.x->type;
+        infer(&in);
+        rw_arena_rewind(&model->scratch, mark);
+        rw_give_facts(&in, 0, in.y);
+    }
+    for (size_t i = 0; i < node->output_count; i++) {
+        const rw_value *result = node->outputs[i];
+        if (result && !result->facts.shape)
+            rw_give_facts(&in, i, original && !infer ? rw_declared_facts(&in, result) : (rw_facts){0});
+    }
+    return in.changed;
+}
