@@ -79,3 +79,22 @@ void rw_text_add_quoted(rw_text *text, const char *string) {
     add_escaped(text, string, "\"\\");
     rw_text_add(text, "\"");
 }
+
+static bool is_plain_name(const char *name) {
+    static const char *const reserved[] = {
+        "_",    "and", "assume", "const", "else", "false", "for",  "if",   "in",    "inf",
+        "keep", "let", "nan",    "none",  "not",  "or",    "then", "true", "where",
+    };
+    for (size_t i = 0; i < RW_COUNT(reserved); i++)
+        if (strcmp(name, reserved[i]) == 0)
+            return false;
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+    return length > 0 && !name[length] && !(name[0] >= '0' && name[0] <= '9');
+}
+
+void rw_text_add_name(rw_text *text, const char *name) {
+    const char *quote = is_plain_name(name) ? "" : "`";
+    rw_text_add(text, quote);
+    add_escaped(text, name, "`\\");
+    rw_text_add(text, quote);
+}

@@ -22,5 +22,8 @@ void rw_text_add_printable(rw_text *text, const char *string);
 // As above, as a .rw string literal.
 void rw_text_add_quoted(rw_text *text, const char *string);
 
+// As above, as a .rw name: between backquotes unless it is a plain word that is not reserved.
+void rw_text_add_name(rw_text *text, const char *name);
+
 // The bytes in the well-formed UTF-8 character that starts a terminated string, or 0.
 size_t rw_utf8_length(const char *string);

@@ -32,7 +32,8 @@ static const rw_shape *cache_shape(rw_inference *in, heads h, rw_dim length) {
 }
 
 static rw_dim after_past(rw_inference *in, size_t past, rw_dim length) {
-    return rw_operand(in->node, past) ? rw_dim_add(in->dims, rw_size(in, past, -2), length) : length;
+    return rw_operand(in->node, past) ? rw_dim_add(in->dims, rw_size(in, past, -2), length)
+                                      : length;
 }
 
 static void attention(rw_inference *in) {
@@ -51,7 +52,8 @@ static void attention(rw_inference *in) {
 
 static void multi_head_attention(rw_inference *in) {
     enum { KEY = 1, VALUE, PAST_KEY = 6, PAST_LENGTH = 8 };
-    size_t key = rw_operand(in->node, KEY) ? KEY : 0, value = rw_operand(in->node, VALUE) ? VALUE : key;
+    size_t key = rw_operand(in->node, KEY) ? KEY : 0,
+           value = rw_operand(in->node, VALUE) ? VALUE : key;
     heads q = read_heads(in, 0, "num_heads"), k = read_heads(in, key, "num_heads");
     heads v = read_heads(in, value, "num_heads");
     rw_dim hidden = rw_rank(in, value) == 3 ? rw_size(in, value, 2) : hidden_size(in, v);
@@ -96,8 +98,9 @@ static void group_query_attention(rw_inference *in) {
 static void projected_attention(rw_inference *in) {
     enum { WEIGHTS = 1, PAST = 4 };
     rw_ints stated = rw_attribute_ints(in, "qkv_hidden_sizes");
-    rw_dim hidden = stated.count == 3 ? rw_dim_of(stated.at[2])
-                                      : rw_dim_divide(in->dims, rw_size(in, WEIGHTS, 1), rw_dim_of(3));
+    rw_dim hidden = stated.count == 3
+                        ? rw_dim_of(stated.at[2])
+                        : rw_dim_divide(in->dims, rw_size(in, WEIGHTS, 1), rw_dim_of(3));
     heads h = split_hidden(in, 0, rw_attribute_dim(in, "num_heads"), hidden);
     in->y.shape = RW_SHAPE(in, h.batch, h.length, hidden);
     bool shared = rw_attribute_int(in->node, "past_present_share_buffer", 0);

@@ -66,7 +66,8 @@ static rw_dim compute_unary(rw_inference *in, rw_dim a) {
     case RW_OP_Max: return a;
     case RW_OP_Cast:
     case RW_OP_CastLike:
-        return in->y.type == RW_BOOL ? verdict(rw_dim_equal(in->dims, a, rw_dim_of(0)), RW_FALSE) : a;
+        return in->y.type == RW_BOOL ? verdict(rw_dim_equal(in->dims, a, rw_dim_of(0)), RW_FALSE)
+                                     : a;
     default: return RW_NO_DIM;
     }
 }

@@ -125,7 +125,8 @@ static bool weaken(rw_inference *in, const rw_shape **guess, const rw_shape *fir
     return weakened;
 }
 
-static void assume_carried(rw_inference *in, rw_graph *body, const rw_shape **guesses, size_t count) {
+static void assume_carried(rw_inference *in, rw_graph *body, const rw_shape **guesses,
+                           size_t count) {
     for (size_t i = 0; i < count; i++) {
         rw_facts facts = {.type = rw_input(in, LOOP_CONTROLS + i)->type, .shape = guesses[i]};
         rw_refine(body->inputs.items[LOOP_CONTROLS + i], facts);
@@ -152,7 +153,9 @@ static bool try_guesses(rw_inference *in, rw_graph *body, const rw_shape **guess
 static void enter_controls(rw_inference *in, rw_graph *body) {
     rw_value *counter = body->inputs.items[0];
     int rank = rw_facts_rank((rw_facts[]){rw_declared_facts(in, counter)});
-    const rw_shape *shape = rank == 0 ? &rw_scalar_shape : rank > 0 ? RW_SHAPE(in, rw_dim_of(1)) : NULL;
+    const rw_shape *shape = rank == 0  ? &rw_scalar_shape
+                            : rank > 0 ? RW_SHAPE(in, rw_dim_of(1))
+                                       : NULL;
     rw_refine(counter, (rw_facts){.type = RW_I64, .shape = shape});
     rw_refine(body->inputs.items[1], (rw_facts){.type = RW_BOOL});
 }
@@ -179,7 +182,8 @@ static void enter_loop(rw_inference *in, rw_graph *body) {
 
 static size_t state_count(const rw_inference *in) {
     int64_t scanned = rw_attribute_int(in->node, "num_scan_inputs", 0);
-    return scanned < 0 || scanned > in->node->input_count ? 0 : in->node->input_count - (size_t)scanned;
+    return scanned < 0 || scanned > in->node->input_count ? 0
+                                                          : in->node->input_count - (size_t)scanned;
 }
 
 static int64_t scan_axis(const rw_inference *in, const char *name, size_t index) {
@@ -188,7 +192,8 @@ static int64_t scan_axis(const rw_inference *in, const char *name, size_t index)
 }
 
 static int scanned_axis(const rw_inference *in, size_t operand) {
-    return rw_axis(scan_axis(in, "scan_input_axes", operand - state_count(in)), rw_rank(in, operand));
+    return rw_axis(scan_axis(in, "scan_input_axes", operand - state_count(in)),
+                   rw_rank(in, operand));
 }
 
 static void enter_scan(rw_inference *in, rw_graph *body) {
@@ -262,7 +267,8 @@ static rw_dim piece_length(rw_inference *maker, rw_dim whole, rw_ints position) 
     }
     if (position.at[0] < 0)
         return rw_unknown_size(maker);
-    rw_dim rest = rw_dim_subtract(maker->dims, whole, rw_times(maker, lengths.at[0], position.at[0]));
+    rw_dim rest =
+        rw_dim_subtract(maker->dims, whole, rw_times(maker, lengths.at[0], position.at[0]));
     return rw_dim_min(maker->dims, lengths.at[0], rest);
 }
 
@@ -287,7 +293,8 @@ static void sequence_at(rw_inference *in) {
         maker.proves = false;
         in->y = split_piece(&maker, position);
     } else if (made_by(in, RW_OP_SequenceConstruct, &maker)) {
-        int index = position.count == 1 ? rw_axis(position.at[0], (int)maker.node->input_count) : -1;
+        int index =
+            position.count == 1 ? rw_axis(position.at[0], (int)maker.node->input_count) : -1;
         in->y = index < 0 ? (rw_facts){.type = maker.x->type} : *rw_input(&maker, (size_t)index);
     }
 }

@@ -1,4 +1,5 @@
-// The one way in which dimensions are computed at run time. Arithmetic is on vectors of one element.
+// The one way in which dimensions are computed at run time. Arithmetic is on vectors of one
+// element.
 #include "runtime/facts/algebra.h"
 #include "runtime/facts/facts.h"
 
@@ -164,8 +165,8 @@ static rw_value *emit_atom(const rw_emitter *emitter, const rw_atom *atom) {
     case RW_ATOM_MAX:
         if (emitter->graph->model->opset >= INTEGER_MIN_OPSET)
             return binary(emitter, atom->kind == RW_ATOM_MIN ? "Min" : "Max", a, b);
-        return choose(emitter, binary(emitter, atom->kind == RW_ATOM_MIN ? "Less" : "Greater", a, b),
-                      a, b);
+        return choose(emitter,
+                      binary(emitter, atom->kind == RW_ATOM_MIN ? "Less" : "Greater", a, b), a, b);
     case RW_ATOM_QUOTIENT:
         // Div rounds towards zero, and Mod takes the divisor's sign.
         if (!atom->exact && (rw_range_of(atom->a).low < 0 || rw_range_of(atom->b).low < 0))
@@ -182,7 +183,8 @@ static rw_value *emit_term(const rw_emitter *emitter, const rw_term *term, int64
     rw_value *product = emit_dim(emitter, term->factors[0]->self);
     for (int i = 1; i < term->degree; i++)
         product = binary(emitter, "Mul", product, emit_dim(emitter, term->factors[i]->self));
-    return coefficient == 1 ? product : binary(emitter, "Mul", product, number(emitter, coefficient));
+    return coefficient == 1 ? product
+                            : binary(emitter, "Mul", product, number(emitter, coefficient));
 }
 
 static rw_value *shifted(const rw_emitter *emitter, rw_value *value, const char *op, int64_t by) {

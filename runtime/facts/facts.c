@@ -61,7 +61,8 @@ static const rw_shape *best_shape(rw_model *model, const rw_shape *offered, cons
     if (!offered || !held)
         return held ? held : offered;
     if (held->rank < 0)
-        return offered->rank >= 0 || offered->dims[0].offset < held->dims[0].offset ? offered : held;
+        return offered->rank >= 0 || offered->dims[0].offset < held->dims[0].offset ? offered
+                                                                                    : held;
     size_t rank = (size_t)held->rank;
     if (offered->rank != held->rank || !any_improves(offered->dims, held->dims, rank))
         return held;
@@ -192,8 +193,8 @@ void rw_facts_enter(rw_graph *graph) {
 
 static rw_inferrer *find_inferrer(rw_opcode code) {
     static rw_inferrer *const *const families[] = {
-        rw_elementwise_operators, rw_layout_operators,    rw_indexing_operators,
-        rw_generating_operators,  rw_reducing_operators,  rw_spatial_operators,
+        rw_elementwise_operators, rw_layout_operators,   rw_indexing_operators,
+        rw_generating_operators,  rw_reducing_operators, rw_spatial_operators,
         rw_attention_operators,   rw_control_operators,
     };
     rw_inferrer *found = NULL;
@@ -218,7 +219,8 @@ bool rw_facts_infer(rw_node *node, bool original) {
     for (size_t i = 0; i < node->output_count; i++) {
         const rw_value *result = node->outputs[i];
         if (result && !result->facts.shape)
-            rw_give_facts(&in, i, original && !infer ? rw_declared_facts(&in, result) : (rw_facts){0});
+            rw_give_facts(&in, i,
+                          original && !infer ? rw_declared_facts(&in, result) : (rw_facts){0});
     }
     return in.changed;
 }

@@ -76,7 +76,8 @@ static const rw_shape *attribute_shape(rw_inference *in) {
 }
 
 static void random_tensor(rw_inference *in) {
-    in->y = (rw_facts){.type = rw_attribute_type(in, "dtype", RW_F32), .shape = attribute_shape(in)};
+    in->y =
+        (rw_facts){.type = rw_attribute_type(in, "dtype", RW_F32), .shape = attribute_shape(in)};
 }
 
 static void dequantize_packed(rw_inference *in) {

@@ -35,7 +35,8 @@ static rw_dim slice_length(rw_inference *in, rw_dim size, rw_dim *start, rw_dim 
         *start = rw_dim_min(dims, *start, rw_plus(in, size, -1));
         span = rw_dim_subtract(dims, *start, rw_dim_max(dims, end, rw_dim_of(-1)));
     }
-    return rw_divide_up(in, rw_dim_max(dims, span, zero), step.offset > 0 ? step.offset : -step.offset);
+    return rw_divide_up(in, rw_dim_max(dims, span, zero),
+                        step.offset > 0 ? step.offset : -step.offset);
 }
 
 static void slice_contents(rw_inference *in, rw_dim start, rw_dim step) {

@@ -108,7 +108,8 @@ static rw_dim element_symbol(rw_inference *in, const rw_value *value, int index)
     uint64_t hash = rw_hash_mix(rw_hash_mix(0, value->id), (uint64_t)index);
     element *found = rw_map_find(&in->dims->elements, hash, same_element, &key);
     if (!found) {
-        key.symbol = rw_symbol(in->dims, RW_ATOM_UNKNOWN, NULL, RW_ANY_INTEGER, value->graph->owner);
+        key.symbol =
+            rw_symbol(in->dims, RW_ATOM_UNKNOWN, NULL, RW_ANY_INTEGER, value->graph->owner);
         found = rw_arena_copy(&in->model->arena, &key, 1, sizeof key);
         rw_map_add(&in->dims->elements, &in->model->arena, hash, found);
     }
@@ -121,7 +122,8 @@ static const rw_value *copied_from(const rw_node *node, int *index) {
     if (code != RW_OP_Concat && code != RW_OP_Identity && code != RW_OP_Reshape &&
         code != RW_OP_Squeeze && code != RW_OP_Unsqueeze && code != RW_OP_Cast)
         return NULL;
-    size_t end = code == RW_OP_Concat && node->input_count <= RW_MAX_CONTENTS ? node->input_count : 1;
+    size_t end =
+        code == RW_OP_Concat && node->input_count <= RW_MAX_CONTENTS ? node->input_count : 1;
     for (size_t i = 0; i < end; i++) {
         const rw_value *operand = rw_operand(node, i);
         int count = operand ? rw_content_count(&operand->facts) : -1;
@@ -341,9 +343,9 @@ void rw_set_contents(rw_inference *in, rw_facts *facts, const rw_dim *contents, 
             !rw_fits(contents[i], facts->type))
             return;
     facts->content_count = (uint32_t)count;
-    facts->contents = contents == in->x->contents
-                          ? contents
-                          : rw_arena_copy(&in->model->arena, contents, (size_t)count, sizeof *contents);
+    facts->contents = contents == in->x->contents ? contents
+                                                  : rw_arena_copy(&in->model->arena, contents,
+                                                                  (size_t)count, sizeof *contents);
 }
 
 void rw_give_facts(rw_inference *in, size_t result, rw_facts facts) {

@@ -225,7 +225,8 @@ static void cut_evenly(rw_inference *in, rw_dim whole, rw_dim *parts, int64_t co
         parts[count - 1] = rw_dim_subtract(in->dims, whole, rw_times(in, part, count - 1));
 }
 
-static void cut_as_given(rw_inference *in, rw_ints given, rw_dim whole, rw_dim *parts, int64_t count) {
+static void cut_as_given(rw_inference *in, rw_ints given, rw_dim whole, rw_dim *parts,
+                         int64_t count) {
     rw_list symbolic = given.count < 0 ? rw_elements(in, 1) : rw_list_of(NULL, RW_UNKNOWN_COUNT);
     rw_dim total = rw_dim_of(0);
     for (int64_t i = 0; i < count; i++) {

@@ -205,7 +205,8 @@ static void remember(const rw_terms *terms, rw_interval range) {
     rw_dims *dims = terms->dims;
     if (dims->epoch >= RW_MAX_LESSONS)
         return;
-    bool is_new = rw_is_endless(terms->memo->learned.low) && rw_is_endless(terms->memo->learned.high);
+    bool is_new =
+        rw_is_endless(terms->memo->learned.low) && rw_is_endless(terms->memo->learned.high);
     if (is_new && terms->count > 1 && dims->relation_count < RW_MAX_RELATIONS)
         dims->relations[dims->relation_count++] = terms;
     terms->memo->learned = range;

@@ -54,7 +54,8 @@ static void determinant(rw_inference *in) {
 }
 
 static void loss(rw_inference *in) {
-    in->y.shape = rw_attribute_is(in, "reduction", "none") ? rw_input(in, 1)->shape : &rw_scalar_shape;
+    in->y.shape =
+        rw_attribute_is(in, "reduction", "none") ? rw_input(in, 1)->shape : &rw_scalar_shape;
     rw_give(in, 1, in->x->type, in->x->shape);
 }
 
@@ -162,7 +163,8 @@ static const char *read_term(const char *text, einsum_term *term) {
     return text;
 }
 
-static bool bind_term(rw_inference *in, size_t operand, const einsum_term *term, einsum_sizes *bound) {
+static bool bind_term(rw_inference *in, size_t operand, const einsum_term *term,
+                      einsum_sizes *bound) {
     rw_list sizes = rw_sizes(in, operand);
     int spare = sizes.count - term->letters;
     if (spare < 0 || (spare > 0 && term->count == term->letters))
@@ -208,7 +210,8 @@ static void einsum(rw_inference *in) {
         if (!bind_term(in, i, &term, &bound))
             return;
     }
-    if (*text ? strncmp(text, "->", 2) != 0 || *read_term(text + 2, &term) : !implicit_term(&bound, &term))
+    if (*text ? strncmp(text, "->", 2) != 0 || *read_term(text + 2, &term)
+              : !implicit_term(&bound, &term))
         return;
     rw_list sizes = rw_list_of(NULL, 0);
     for (int i = 0; i < term.count; i++) {

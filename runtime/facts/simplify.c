@@ -10,8 +10,9 @@ static rw_dim intern_atom(rw_dims *dims, rw_atom_kind kind, rw_dim a, rw_dim b) 
 }
 
 static void order_operands(rw_dim *a, rw_dim *b) {
-    bool ordered = a->terms == b->terms ? a->offset <= b->offset
-                                        : !b->terms || (a->terms && a->terms->hash < b->terms->hash);
+    bool ordered = a->terms == b->terms
+                       ? a->offset <= b->offset
+                       : !b->terms || (a->terms && a->terms->hash < b->terms->hash);
     if (!ordered) {
         rw_dim first = *b;
         *b = *a;

@@ -11,7 +11,8 @@ typedef struct window {
 } window;
 
 // An item of a list attribute; negative if it is invalid, or too large to compute with.
-static int64_t item(const rw_inference *in, const char *name, int index, int count, int64_t fallback) {
+static int64_t item(const rw_inference *in, const char *name, int index, int count,
+                    int64_t fallback) {
     rw_ints list = rw_attribute_ints(in, name);
     if (list.count == RW_ABSENT || list.count == 0)
         return fallback;
@@ -67,7 +68,8 @@ static rw_dim pooled(rw_inference *in, rw_dim size, const window *w) {
     rw_dim inside = rw_dim_divide(in->dims, rw_plus(in, size, w->before - 1), rw_dim_of(w->stride));
     if (rw_attribute_is(in, "auto_pad", "VALID"))
         return rw_unknown_size(in);
-    if (w->extent.offset - w->after >= w->stride || rw_dim_less(in->dims, inside, steps) == RW_FALSE)
+    if (w->extent.offset - w->after >= w->stride ||
+        rw_dim_less(in->dims, inside, steps) == RW_FALSE)
         return rw_plus(in, steps, 1);
     return in->model->opset >= 22 ? rw_plus(in, rw_dim_min(in->dims, steps, inside), 1)
                                   : rw_unknown_size(in);
@@ -86,11 +88,13 @@ static rw_list image_sizes(rw_inference *in, int weight_rank) {
     if (rw_facts_rank(in->x) >= 0)
         return rw_sizes(in, 0);
     int64_t spatial = rw_attribute_ints(in, "kernel_shape").count;
-    return rw_unknown_sizes(in, spatial > 0 && spatial < RW_MAX_RANK ? (int)spatial + 2 : weight_rank);
+    return rw_unknown_sizes(in,
+                            spatial > 0 && spatial < RW_MAX_RANK ? (int)spatial + 2 : weight_rank);
 }
 
 // Slides along the spatial axes, which start at `first` in both the image and the weights.
-static void slide(rw_inference *in, rw_list *sizes, const rw_list *weights, int first, sliding *along) {
+static void slide(rw_inference *in, rw_list *sizes, const rw_list *weights, int first,
+                  sliding *along) {
     int count = sizes->count - 2;
     rw_list kernel = rw_list_of(NULL, 0);
     rw_list_append(&kernel, weights, first, first + count);
@@ -111,8 +115,9 @@ static void convolve(rw_inference *in, size_t operand, bool channels_last) {
         return;
     int channels = channels_last ? sizes.count - 1 : 1;
     if (weights.count == sizes.count)
-        rw_require_equal(in, sizes.at[channels],
-                         rw_times(in, weights.at[channels], rw_attribute_int(in->node, "group", 1)));
+        rw_require_equal(
+            in, sizes.at[channels],
+            rw_times(in, weights.at[channels], rw_attribute_int(in->node, "group", 1)));
     sizes.at[channels] = rw_size(in, operand, 0);
     slide(in, &sizes, &weights, channels_last ? 1 : 2, convolved);
 }

@@ -1,1 +1,1 @@
-unit_suites += []
+executable('dump_facts', 'dump_facts.c', dependencies: runtime_internals)
