@@ -1,0 +1,1 @@
+"""Exports real architectures as test cases."""
