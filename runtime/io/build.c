@@ -41,17 +41,17 @@ static rw_value *define(rw_scope *scope, const char *name) {
     rw_model *model = scope->graph->model;
     if (!name || !*name)
         rw_fail(&model->trap, RW_ERROR_MODEL, "a graph has an input or initializer with no name");
-    rw_binding *binding = rw_map_find_named(&scope->bindings, name);
-    if (binding && !binding->awaited)
+    bool added = false;
+    rw_binding *binding =
+        rw_named_item(&scope->bindings, &model->scratch, name, sizeof *binding, &added);
+    if (added) {
+        binding->value = rw_value_new(scope->graph);
+        binding->value->name = qualify(scope, name);
+    } else if (!binding->awaited) {
         fail_defined_twice(model, name);
-    if (binding) {
-        binding->awaited = false;
-        return binding->value;
     }
-    rw_value *value = rw_value_new(scope->graph);
-    value->name = qualify(scope, name);
-    rw_scope_bind(scope, name, value);
-    return value;
+    binding->awaited = false;
+    return binding->value;
 }
 
 static rw_value *own_value(const rw_scope *scope, const char *name) {

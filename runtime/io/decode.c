@@ -46,7 +46,7 @@ static _Noreturn void refuse_at(rw_wire *wire, uint64_t offset, const char *reas
     refuse(wire, rw_arena_format(&wire->model->io->work, "%s at byte %" PRIu64, reason, offset));
 }
 
-static rw_field next_field(rw_wire *wire, uint64_t start, uint64_t end, int depth) {
+static inline rw_field next_field(rw_wire *wire, uint64_t start, uint64_t end, int depth) {
     rw_field field;
     rw_framing framing = rw_wire_field(wire, start, end, &field);
     // Every writer starts a model with its IR version.
@@ -83,7 +83,6 @@ static void check_string(rw_wire *wire, const rw_field *field, const char *field
     if (strcmp(field_name, "doc_string") != 0 && strcmp(field_name, "value") != 0)
         refuse_at(wire, field->start, "a name holds a NUL character");
     set_aside(wire, field, RW_FROM_TEXT);
-    wire->model->io->has_text_payloads = true;
 }
 
 // Where a tensor's data starts, if it is large, in one piece and in raw layout; or else `end`.
@@ -116,8 +115,7 @@ static void walk(rw_wire *wire, const ProtobufCMessageDescriptor *type, uint64_t
         start = field.end;
         if (field.type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
             continue;
-        const ProtobufCFieldDescriptor *known =
-            protobuf_c_message_descriptor_get_field(type, field.number);
+        const ProtobufCFieldDescriptor *known = rw_schema_of(type, &field);
         if (field.start == payload) {
             set_aside(wire, &field, RW_FROM_MESSAGE);
         } else if (known && known->type == PROTOBUF_C_TYPE_STRING) {

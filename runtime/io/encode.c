@@ -107,12 +107,12 @@ static void replace_marker(planner *self, const rw_field *field) {
     rw_wire_patch(wire, patch);
 }
 
-// Most of a model's messages are of two kinds that hold no tensor.
-static bool may_hold_markers(const planner *self, const ProtobufCFieldDescriptor *field) {
-    return field && field->type == PROTOBUF_C_TYPE_MESSAGE &&
-           (self->model->io->has_text_payloads ||
-            (field->descriptor != &onnx__string_string_entry_proto__descriptor &&
-             field->descriptor != &onnx__value_info_proto__descriptor));
+// Most nodes hold no marker, which is quicker to see from their bytes than from their fields.
+static bool may_hold_markers(const planner *self, const rw_field *field) {
+    uint8_t tag[RW_LONGEST_HEADER];
+    rw_put_tag(tag, RW_FIELD_MARKER, PROTOBUF_C_WIRE_TYPE_64BIT);
+    return memchr(self->layout.message.file->memory + field->value, tag[0],
+                  field->end - field->value) != NULL;
 }
 
 static void replace_markers(planner *self, const ProtobufCMessageDescriptor *type, uint64_t start,
@@ -120,11 +120,11 @@ static void replace_markers(planner *self, const ProtobufCMessageDescriptor *typ
     rw_wire *wire = &self->layout.message;
     rw_field field;
     for (; start < end && rw_wire_field(wire, start, end, &field) == RW_FRAMED; start = field.end) {
-        const ProtobufCFieldDescriptor *known =
-            protobuf_c_message_descriptor_get_field(type, field.number);
+        const ProtobufCFieldDescriptor *known = rw_schema_of(type, &field);
         if (field.number == RW_FIELD_MARKER) {
             replace_marker(self, &field);
-        } else if (may_hold_markers(self, known)) {
+        } else if (known && known->type == PROTOBUF_C_TYPE_MESSAGE &&
+                   may_hold_markers(self, &field)) {
             rw_wire_mark mark = rw_wire_enter(wire);
             replace_markers(self, known->descriptor, field.value, field.end);
             rw_wire_leave(wire, &field, mark);

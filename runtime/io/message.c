@@ -83,13 +83,28 @@ rw_tensor *rw_file_range(rw_model *model, rw_file *file, uint64_t offset, uint64
     return range;
 }
 
+static bool has_name(const void *item, const void *name) {
+    return strcmp(*(const char *const *)item, name) == 0;
+}
+
+void *rw_named_item(rw_map *map, rw_arena *arena, const char *name, size_t size, bool *added) {
+    uint64_t hash = rw_hash_string(name);
+    const char **item = rw_map_find(map, hash, has_name, name);
+    *added = !item;
+    if (*added) {
+        item = rw_arena_zeros(arena, 1, size);
+        *item = name;
+        rw_map_add(map, arena, hash, item);
+    }
+    return item;
+}
+
 bool rw_set_has(const rw_map *set, const char *name) {
     return rw_map_find_named(set, name) != NULL;
 }
 
 bool rw_set_add(rw_map *set, rw_arena *arena, const char *name) {
-    if (rw_set_has(set, name))
-        return false;
-    rw_map_add_named(set, arena, rw_arena_copy(arena, &name, 1, sizeof name));
-    return true;
+    bool added = false;
+    rw_named_item(set, arena, name, sizeof name, &added);
+    return added;
 }

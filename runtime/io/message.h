@@ -30,6 +30,9 @@ void rw_payload_attach(rw_model *model, rw_arena *arena, ProtobufCMessage *messa
 // A range of a file, as a tensor of bytes.
 rw_tensor *rw_file_range(rw_model *model, rw_file *file, uint64_t offset, uint64_t size);
 
+// Adds a zeroed item whose first member is `name`, unless the map has one. Returns either.
+void *rw_named_item(rw_map *map, rw_arena *arena, const char *name, size_t size, bool *added);
+
 // Sets of strings, which are not copied. Adding returns whether the string is new.
 bool rw_set_add(rw_map *set, rw_arena *arena, const char *name);
 bool rw_set_has(const rw_map *set, const char *name);

@@ -19,28 +19,22 @@ typedef struct namer {
     bool *listed; // by a value's id
 } namer;
 
-static taken_name *add_name(rw_map *taken, rw_arena *arena, const char *name) {
-    taken_name *entry = RW_NEW(arena, taken_name);
-    entry->name = name;
-    rw_map_add_named(taken, arena, entry);
-    return entry;
-}
-
 static taken_name *reserve(namer *self, const char *name) {
-    taken_name *entry = rw_map_find_named(&self->names.taken_values, name);
-    return entry ? entry : add_name(&self->names.taken_values, self->arena, name);
+    bool added = false;
+    return rw_named_item(&self->names.taken_values, self->arena, name, sizeof(taken_name), &added);
 }
 
 // NULL if the name is taken.
 static const char *claim(rw_map *taken, rw_arena *arena, const char *name) {
-    return rw_map_find_named(taken, name) ? NULL : add_name(taken, arena, name)->name;
+    bool added = false;
+    rw_named_item(taken, arena, name, sizeof(taken_name), &added);
+    return added ? name : NULL;
 }
 
 static const char *claim_like(rw_map *taken, rw_arena *arena, const char *base) {
-    taken_name *entry = rw_map_find_named(taken, base);
-    if (!entry)
-        return add_name(taken, arena, base)->name;
-    const char *name = NULL;
+    bool added = false;
+    taken_name *entry = rw_named_item(taken, arena, base, sizeof *entry, &added);
+    const char *name = added ? base : NULL;
     while (!name)
         name = claim(taken, arena, rw_arena_format(arena, "%s_%u", base, ++entry->suffix));
     return name;

@@ -50,7 +50,6 @@ struct rw_io {
     size_t open_count;
 
     RW_VECTOR(rw_payload) payloads;
-    bool has_text_payloads;
     rw_map large_tensors; // by their protos
 
     RW_VECTOR(const char *) reserved_names; // that appear in what Rewire cannot edit

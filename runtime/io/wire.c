@@ -1,6 +1,6 @@
 #include "runtime/io/wire.h"
 
-enum { LONGEST_VARINT = 10, LARGEST_FIELD_NUMBER = (1 << 29) - 1 };
+enum { LONGEST_VARINT = 10, SHORTEST_READ = 256, LARGEST_FIELD_NUMBER = (1 << 29) - 1 };
 
 rw_wire rw_wire_over(rw_model *model, rw_file *file) {
     rw_wire wire = {.model = model, .file = file, .size = file->size};
@@ -13,18 +13,17 @@ rw_wire rw_wire_over(rw_model *model, rw_file *file) {
     return wire;
 }
 
-static void move_window(rw_wire *wire, uint64_t start) {
-    uint64_t rest = wire->file->size - start;
-    size_t size = rest < RW_WIRE_WINDOW ? rest : RW_WIRE_WINDOW;
-    rw_file_read(wire->model, wire->file, start, wire->buffer, size);
+// After a jump, what follows is most likely a few fields and then another weight to jump over.
+void rw_wire_move_window(rw_wire *wire, uint64_t start, size_t size) {
+    bool jumped = start < wire->window_start || start > wire->window_end;
+    uint64_t wanted = size + (jumped ? SHORTEST_READ : 2 * (wire->window_end - wire->window_start));
+    if (wanted > RW_WIRE_WINDOW)
+        wanted = RW_WIRE_WINDOW;
+    if (wanted > wire->file->size - start)
+        wanted = wire->file->size - start;
+    rw_file_read(wire->model, wire->file, start, wire->buffer, wanted);
     wire->window_start = start;
-    wire->window_end = start + size;
-}
-
-const uint8_t *rw_wire_look(rw_wire *wire, uint64_t start, size_t size) {
-    if (start < wire->window_start || start + size > wire->window_end)
-        move_window(wire, start);
-    return wire->window + (start - wire->window_start);
+    wire->window_end = start + wanted;
 }
 
 static inline rw_framing get_varint(const uint8_t **at, const uint8_t *end, uint64_t *number) {
@@ -40,7 +39,7 @@ static inline rw_framing get_varint(const uint8_t **at, const uint8_t *end, uint
     return RW_MALFORMED;
 }
 
-rw_framing rw_wire_field(rw_wire *wire, uint64_t start, uint64_t end, rw_field *field) {
+rw_framing rw_wire_any_field(rw_wire *wire, uint64_t start, uint64_t end, rw_field *field) {
     size_t header_size = end - start < RW_LONGEST_HEADER ? end - start : RW_LONGEST_HEADER;
     const uint8_t *header = rw_wire_look(wire, start, header_size), *at = header;
     uint64_t tag = 0, size = 0;

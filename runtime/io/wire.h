@@ -42,13 +42,49 @@ typedef struct rw_wire {
 
 rw_wire rw_wire_over(rw_model *model, rw_file *file);
 
+void rw_wire_move_window(rw_wire *wire, uint64_t start, size_t size);
+
 // Up to RW_WIRE_WINDOW bytes of the file, valid until the next call on the wire.
-const uint8_t *rw_wire_look(rw_wire *wire, uint64_t start, size_t size);
+static inline const uint8_t *rw_wire_look(rw_wire *wire, uint64_t start, size_t size) {
+    if (start < wire->window_start || start + size > wire->window_end)
+        rw_wire_move_window(wire, start, size);
+    return wire->window + (start - wire->window_start);
+}
 
 typedef enum rw_framing { RW_FRAMED, RW_OVERRUN, RW_MALFORMED } rw_framing;
 
+rw_framing rw_wire_any_field(rw_wire *wire, uint64_t start, uint64_t end, rw_field *field);
+
 // Reads the field at `start`, in a message that stops at `end`.
-rw_framing rw_wire_field(rw_wire *wire, uint64_t start, uint64_t end, rw_field *field);
+static inline rw_framing rw_wire_field(rw_wire *wire, uint64_t start, uint64_t end,
+                                       rw_field *field) {
+    // Most fields have a tag of one byte, and then a length or a number of one byte.
+    if (end - start >= 2) {
+        const uint8_t *header = rw_wire_look(wire, start, 2);
+        uint32_t number = header[0] >> 3;
+        ProtobufCWireType type = header[0] & 7;
+        bool prefixed = type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
+        if ((header[0] | header[1]) < 0x80 && number &&
+            (prefixed || type == PROTOBUF_C_WIRE_TYPE_VARINT)) {
+            *field = (rw_field){number,
+                                type,
+                                start,
+                                start + 1,
+                                start + 1 + prefixed,
+                                start + 2 + (prefixed ? header[1] : 0)};
+            return field->end <= end ? RW_FRAMED : RW_OVERRUN;
+        }
+    }
+    return rw_wire_any_field(wire, start, end, field);
+}
+
+// NULL for an unknown field.
+static inline const ProtobufCFieldDescriptor *rw_schema_of(const ProtobufCMessageDescriptor *type,
+                                                           const rw_field *field) {
+    if (field->number <= type->n_fields && type->fields[field->number - 1].id == field->number)
+        return &type->fields[field->number - 1];
+    return protobuf_c_message_descriptor_get_field(type, field->number);
+}
 
 void rw_wire_patch(rw_wire *wire, rw_patch patch);
 
