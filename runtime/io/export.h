@@ -40,6 +40,7 @@ typedef struct rw_needs {
     rw_model *model;
     rw_map domains;
     bool *functions; // by index
+    RW_VECTOR(Onnx__FunctionProto *) bodies;
 } rw_needs;
 
 rw_needs rw_needs_new(rw_model *model);

@@ -21,12 +21,24 @@ static uint64_t hash_signature(const signature *key) {
                        rw_hash_string(key->overload));
 }
 
+static bool has_name(const void *function, const void *key) {
+    const Onnx__FunctionProto *proto = ((const rw_function *)function)->proto;
+    const signature *wanted = key;
+    return strcmp(rw_or_empty(proto->name), wanted->name) == 0 &&
+           strcmp(rw_domain_of(proto->domain), wanted->domain) == 0;
+}
+
 static bool has_signature(const void *function, const void *key) {
     const Onnx__FunctionProto *proto = ((const rw_function *)function)->proto;
-    signature own = signature_of(proto->domain, proto->name, proto->overload);
-    const signature *other = key;
-    return strcmp(own.name, other->name) == 0 && strcmp(own.domain, other->domain) == 0 &&
-           strcmp(own.overload, other->overload) == 0;
+    const signature *wanted = key;
+    return has_name(function, key) && strcmp(rw_or_empty(proto->overload), wanted->overload) == 0;
+}
+
+rw_function *rw_function_overloads(const rw_model *model, const Onnx__NodeProto *node) {
+    if (!model->io->overloads.count)
+        return NULL;
+    signature key = signature_of(node->domain, node->op_type, NULL);
+    return rw_map_find(&model->io->overloads, hash_signature(&key), has_name, &key);
 }
 
 rw_function *rw_function_called(const rw_model *model, const Onnx__NodeProto *node) {
@@ -43,6 +55,16 @@ static void add_function(rw_model *model, rw_function *function) {
     if (rw_map_find(&model->io->functions, hash, has_signature, &key))
         rw_fail(&model->trap, RW_ERROR_MODEL, "the function \"%s\" is defined twice", key.name);
     rw_map_add(&model->io->functions, &model->arena, hash, function);
+
+    key.overload = "";
+    hash = hash_signature(&key);
+    rw_function *first = rw_map_find(&model->io->overloads, hash, has_name, &key);
+    if (first) {
+        function->next_overload = first->next_overload;
+        first->next_overload = function;
+    } else {
+        rw_map_add(&model->io->overloads, &model->arena, hash, function);
+    }
 }
 
 typedef struct survey {

@@ -7,17 +7,15 @@ rw_needs rw_needs_new(rw_model *model) {
     return (rw_needs){.model = model, .functions = RW_ARRAY(&io->work, bool, io->functions.count)};
 }
 
-static void need_function(rw_needs *needs, const rw_function *function) {
-    if (!function || needs->functions[function->index])
-        return;
-    needs->functions[function->index] = true;
-    for (size_t i = 0; i < function->callees.count; i++)
-        need_function(needs, function->callees.items[i]);
-}
-
+// Runtimes differ in the overload that they run, so all are kept.
 void rw_need_node(rw_needs *needs, const Onnx__NodeProto *node) {
-    rw_set_add(&needs->domains, &needs->model->io->work, rw_domain_of(node->domain));
-    need_function(needs, rw_function_called(needs->model, node));
+    rw_arena *arena = &needs->model->io->work;
+    rw_set_add(&needs->domains, arena, rw_domain_of(node->domain));
+    const rw_function *function = rw_function_overloads(needs->model, node);
+    for (; function && !needs->functions[function->index]; function = function->next_overload) {
+        needs->functions[function->index] = true;
+        RW_PUSH(arena, &needs->bodies, function->proto);
+    }
 }
 
 static void need_if_node(void *needs, ProtobufCMessage *message) {
@@ -32,14 +30,13 @@ void rw_need_nodes_in(rw_needs *needs, ProtobufCMessage *message) {
 
 static void export_functions(rw_needs *needs, Onnx__ModelProto *proto) {
     rw_io *io = needs->model->io;
-    proto->functions = RW_ARRAY(&io->work, Onnx__FunctionProto *, io->proto->n_functions);
+    for (size_t i = 0; i < needs->bodies.count; i++) // which grows as calls are found
+        rw_need_nodes_in(needs, &needs->bodies.items[i]->base);
+    proto->functions = RW_ARRAY(&io->work, Onnx__FunctionProto *, needs->bodies.count);
     proto->n_functions = 0;
-    for (size_t i = 0; i < io->proto->n_functions; i++) {
-        if (needs->functions[i]) {
+    for (size_t i = 0; i < io->proto->n_functions; i++)
+        if (needs->functions[i])
             proto->functions[proto->n_functions++] = io->proto->functions[i];
-            rw_need_nodes_in(needs, &io->proto->functions[i]->base);
-        }
-    }
 }
 
 static Onnx__OperatorSetIdProto *new_import(rw_arena *arena, rw_opset opset) {

@@ -121,6 +121,9 @@ static bool can_inline(inliner *self, const rw_node *call, const rw_function *fu
     for (size_t i = 0; i < call->proto->n_attribute; i++)
         if (call->proto->attribute[i]->g || call->proto->attribute[i]->n_graphs)
             return false;
+    // ONNX Runtime runs the last function of a name, and not the overload that ONNX says.
+    if (rw_function_overloads(self->model, call->proto)->next_overload)
+        return false;
     const body *found = survey(self, function);
     return found->movable && !may_be_built_in(self->model, call->op) &&
            call->input_count <= proto->n_input && call->output_count <= proto->n_output &&

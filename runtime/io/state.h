@@ -53,7 +53,7 @@ struct rw_io {
     rw_map large_tensors; // by their protos
 
     RW_VECTOR(const char *) reserved_names; // that appear in what Rewire cannot edit
-    rw_map functions;
+    rw_map functions, overloads;
     rw_map loaded_domains; // of the operators in the message that was loaded
 
     rw_progress *progress;

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import harness
-from io_models import edited, function, operators, resaved, with_functions
+from io_models import edited, function, operators, parse, resaved, with_functions
 
 GRAPH = "g (float[2] x) => (float[2] y) "
 
@@ -44,12 +44,15 @@ def test_calls_in_subgraphs_and_subgraphs_in_functions(tmp_path):
 
 
 def test_omitted_operands_and_results(tmp_path):
-    inlined(
-        GRAPH
-        + "<float top = {0.5}> { t = local.F(x, , top) y = local.F(t) }"
-        + function("F (a, low, high) => (b, c) { c = Neg(a) b = Clip(c, low, high) }"),
-        tmp_path,
+    # ONNX Runtime aborts on these calls, so the referee runs them written out.
+    start = GRAPH + "<float top = {0.5}> "
+    model = with_functions(
+        start
+        + "{ t = local.F(x, , top) y = local.F(t) }"
+        + function("F (a, low, high) => (b, c) { c = Neg(a) b = Clip(c, low, high) }")
     )
+    written_out = parse(start + "{ a = Neg(x) t = Clip(a, , top) b = Neg(t) y = Clip(b) }")
+    harness.assert_same(written_out, resaved(model, tmp_path, "inline"))
 
 
 def test_a_result_that_is_an_operand(tmp_path):
@@ -58,15 +61,17 @@ def test_a_result_that_is_an_operand(tmp_path):
     assert (node.op_type, node.input, node.output) == ("Identity", ["x"], ["y"])
 
 
-def test_overloads(tmp_path):
-    result = inlined(
+def test_only_a_name_with_one_overload_is_inlined(tmp_path):
+    model = with_functions(
         GRAPH
-        + "{ t = local.F:one(x) y = local.F:two(t) }"
+        + "{ t = local.F:one(x) y = local.G:only(t) }"
         + function("F (a) => (b) { b = Abs(a) }", header='overload: "one",')
-        + function("F (a) => (b) { b = Neg(a) }", header='overload: "two",'),
-        tmp_path,
+        + function("F (a) => (b) { b = Neg(a) }", header='overload: "two",')
+        + function("G (a) => (b) { b = Sin(a) }", header='overload: "only",')
     )
-    assert operators(result.graph) == ["Abs", "Neg"]
+    result = edited(model, tmp_path, "inline")
+    assert operators(result.graph) == ["F", "Sin"]
+    assert result.functions == model.functions[:2]
 
 
 def test_a_function_brings_its_imports(tmp_path):
