@@ -28,4 +28,7 @@ all_headers = [include_directories('.'), public_headers]
 
 subdir('support')
 subdir('runtime')
+subdir('dsl')
+subdir('patterns')
+subdir('compiler')
 subdir('tests')

@@ -1,0 +1,136 @@
+// The public functions, and the order of the passes.
+#include "compiler/compiler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "compiler/lower.h"
+
+typedef struct input {
+    const char *name, *text; // no text if it is to be read from a file
+    size_t size;
+} input;
+
+struct rw_compiler {
+    rw_trap trap;
+    rw_arena arena;
+    RW_VECTOR(input) inputs;
+    RW_VECTOR(const char *) import_folders;
+    bool keeps_examples, hides_folders;
+    bool ran_out_of_memory; // in a function that cannot say so
+    rw_diagnostics diagnostics;
+    const char **files_read;
+};
+
+rw_compiler *rw_compiler_new(void) {
+    rw_compiler *compiler = calloc(1, sizeof *compiler);
+    if (compiler)
+        compiler->arena.trap = &compiler->trap;
+    return compiler;
+}
+
+void rw_compiler_free(rw_compiler *compiler) {
+    if (compiler)
+        rw_arena_free(&compiler->arena);
+    free(compiler);
+}
+
+static const char *copy(rw_compiler *compiler, const char *text) {
+    return rw_arena_string(&compiler->arena, text, strlen(text));
+}
+
+static void push_input(rw_compiler *compiler, const input *given) {
+    input added = {copy(compiler, given->name), NULL, given->size};
+    // One byte past the limit is enough to refuse the text.
+    if (added.size > RW_MAX_SOURCE_BYTES)
+        added.size = RW_MAX_SOURCE_BYTES + 1;
+    if (given->text)
+        added.text = rw_arena_string(&compiler->arena, given->text, added.size);
+    RW_PUSH(&compiler->arena, &compiler->inputs, added);
+}
+
+static void push_folder(rw_compiler *compiler, const input *given) {
+    RW_PUSH(&compiler->arena, &compiler->import_folders, copy(compiler, given->name));
+}
+
+static void add(rw_compiler *compiler, void (*push)(rw_compiler *, const input *),
+                const input *given) {
+    if (!compiler)
+        return;
+    if (RW_CAUGHT(&compiler->trap, NULL))
+        compiler->ran_out_of_memory = true;
+    else
+        push(compiler, given);
+}
+
+void rw_compiler_add_file(rw_compiler *compiler, const char *path) {
+    add(compiler, push_input, &(input){.name = path});
+}
+
+void rw_compiler_add_text(rw_compiler *compiler, const char *name, const char *text, size_t size) {
+    add(compiler, push_input, &(input){name, size ? text : "", size});
+}
+
+void rw_compiler_add_import_folder(rw_compiler *compiler, const char *folder) {
+    add(compiler, push_folder, &(input){.name = folder});
+}
+
+void rw_compiler_keep_examples(rw_compiler *compiler, bool keep) {
+    if (compiler)
+        compiler->keeps_examples = keep;
+}
+
+void rw_compiler_hide_folders(rw_compiler *compiler) {
+    if (compiler)
+        compiler->hides_folders = true;
+}
+
+// Each pass takes the success of the one before for granted.
+static void stop_on_errors(rw_diagnostics *diagnostics) {
+    if (diagnostics->errors)
+        rw_diagnostics_stop(diagnostics);
+}
+
+static const rw_pack *compile(rw_compiler *compiler) {
+    rw_program program = {
+        .arena = &compiler->arena,
+        .diagnostics = &compiler->diagnostics,
+        .import_folders = compiler->import_folders.items,
+        .import_folder_count = compiler->import_folders.count,
+        .keeps_examples = compiler->keeps_examples,
+        .hides_folders = compiler->hides_folders,
+        .tables = {.arena = &compiler->arena},
+    };
+    for (size_t i = 0; i < compiler->inputs.count; i++) {
+        const input *given = &compiler->inputs.items[i];
+        rw_program_load(&program, given->name, given->text, given->size);
+    }
+    stop_on_errors(program.diagnostics);
+    RW_PUSH(program.arena, &program.files_read, NULL);
+    compiler->files_read = program.files_read.items;
+    rw_program_declare(&program);
+    stop_on_errors(program.diagnostics);
+    const rw_pack *pack =
+        rw_lower_program(&program, program.named.count ? program.named.items[0]->stem : "");
+    stop_on_errors(program.diagnostics);
+    return pack;
+}
+
+const rw_pack *rw_compiler_run(rw_compiler *compiler, rw_error *error) {
+    if (!compiler || compiler->ran_out_of_memory) {
+        rw_error_set(error, RW_ERROR_MEMORY, "out of memory");
+        return NULL;
+    }
+    compiler->diagnostics = (rw_diagnostics){.arena = &compiler->arena};
+    if (RW_CAUGHT(&compiler->trap, error))
+        return NULL;
+    return compile(compiler);
+}
+
+const char *rw_compiler_diagnostics(const rw_compiler *compiler) {
+    return compiler && compiler->diagnostics.text ? compiler->diagnostics.text : "";
+}
+
+const char *const *rw_compiler_files_read(const rw_compiler *compiler) {
+    return compiler->files_read;
+}

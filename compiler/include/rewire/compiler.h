@@ -1,0 +1,33 @@
+// Compiles .rw files to a pack of rules in memory. Link with rewire-compiler.
+#ifndef REWIRE_COMPILER_H
+#define REWIRE_COMPILER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "rewire/error.h"
+
+typedef struct rw_compiler rw_compiler;
+typedef struct rw_pack rw_pack;
+
+// NULL if memory runs out. The other functions accept that NULL, and rw_compiler_run reports it.
+RW_API rw_compiler *rw_compiler_new(void);
+RW_API void rw_compiler_free(rw_compiler *compiler);
+
+// These copy their arguments and cannot fail: rw_compiler_run reports what went wrong.
+RW_API void rw_compiler_add_file(rw_compiler *compiler, const char *path);
+RW_API void rw_compiler_add_text(rw_compiler *compiler, const char *name, const char *text,
+                                 size_t size);
+RW_API void rw_compiler_add_import_folder(rw_compiler *compiler, const char *folder);
+
+// Examples are always checked, but are only put in the pack on request.
+RW_API void rw_compiler_keep_examples(rw_compiler *compiler, bool keep);
+
+// The rules of all that was added, in a pack that lives until the compiler is freed. On failure it
+// returns NULL, and the error has the first fault.
+RW_API const rw_pack *rw_compiler_run(rw_compiler *compiler, rw_error *error);
+
+// The errors and warnings of the last run, with their source lines; "" if there were none.
+RW_API const char *rw_compiler_diagnostics(const rw_compiler *compiler);
+
+#endif
