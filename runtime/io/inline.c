@@ -15,7 +15,7 @@ enum {
 
 // What inlining needs to know of a function's body.
 typedef struct body {
-    bool surveyed, movable;
+    bool surveyed, movable, imported;
     int nesting;
     size_t size, reference_count, largest_default;
 } body;
@@ -58,7 +58,7 @@ static size_t larger_attribute(size_t size, const Onnx__AttributeProto *attribut
     return own > size ? own : size;
 }
 
-static const body *survey(inliner *self, const rw_function *function) {
+static body *survey(inliner *self, const rw_function *function) {
     body *found = &self->bodies[function->index];
     Onnx__FunctionProto *proto = function->proto;
     if (found->surveyed)
@@ -84,7 +84,8 @@ static bool may_be_built_in(const rw_model *model, const rw_op *op) {
     return strcmp(op->domain, RW_MICROSOFT_DOMAIN) == 0 || strcmp(op->domain, "ai.onnx.ml") == 0;
 }
 
-static bool imports_agree(const rw_model *model, const Onnx__FunctionProto *function) {
+// Gives the model a function's imports, unless one conflicts with its own.
+static bool import_opsets(rw_model *model, const Onnx__FunctionProto *function) {
     if (model->opsets.count + function->n_opset_import > RW_MOST_OPSETS)
         return false;
     for (size_t i = 0; i < function->n_opset_import; i++) {
@@ -92,6 +93,9 @@ static bool imports_agree(const rw_model *model, const Onnx__FunctionProto *func
         if (version && version != function->opset_import[i]->version)
             return false;
     }
+    for (size_t i = function->n_opset_import; i-- > 0;)
+        rw_model_import(model, function->opset_import[i]->domain,
+                        function->opset_import[i]->version);
     return true;
 }
 
@@ -124,11 +128,13 @@ static bool can_inline(inliner *self, const rw_node *call, const rw_function *fu
     // ONNX Runtime runs the last function of a name, and not the overload that ONNX says.
     if (rw_function_overloads(self->model, call->proto)->next_overload)
         return false;
-    const body *found = survey(self, function);
+    body *found = survey(self, function);
+    if (found->movable && !found->imported)
+        found->movable = found->imported = import_opsets(self->model, proto);
     return found->movable && !may_be_built_in(self->model, call->op) &&
            call->input_count <= proto->n_input && call->output_count <= proto->n_output &&
            depth_of(call->graph) + found->nesting <= DEEPEST_GRAPH &&
-           afford(self, call, function, found) && imports_agree(self->model, proto);
+           afford(self, call, function, found);
 }
 
 // ---- Replacing
@@ -177,9 +183,6 @@ static bool replace_call(rw_node *node, const Onnx__FunctionProto *function) {
     rw_scope scope = {.graph = graph, .call = &call};
     if (!bind_interface(&scope))
         return false;
-    for (size_t i = function->n_opset_import; i-- > 0;)
-        rw_model_import(graph->model, function->opset_import[i]->domain,
-                        function->opset_import[i]->version);
     rw_node *last = graph->last;
     rw_build_nodes(&scope, function->node, function->n_node);
     for (rw_node *made = last->next, *next; made; made = next) {
