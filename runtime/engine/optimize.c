@@ -62,7 +62,7 @@ static void visit(run *self, rw_node *node) {
     bool unseen = node->unseen;
     node->unseen = false;
     if (distance <= 1)
-        rw_simplify(&self->editor, node);
+        rw_simplify_node(&self->editor, node);
     if (!node->removed)
         try_rules(self, node, distance, unseen);
     for (size_t i = 0; !node->removed && distance < self->index.depth && i < node->output_count;

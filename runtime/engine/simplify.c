@@ -187,7 +187,7 @@ static bool dissolve(rw_editor *editor, rw_node *node) {
     }
 }
 
-void rw_simplify(rw_editor *editor, rw_node *node) {
+void rw_simplify_node(rw_editor *editor, rw_node *node) {
     if (node->op->code == RW_OP_SINK) {
         if (node->graph->owner && node->stale) {
             node->graph->owner->stale = true;
