@@ -12,7 +12,7 @@ static rw_graph *build_graph(rw_model *model, rw_scope *scope, rw_node *owner,
 
 // ---- Names
 
-rw_binding *rw_scope_find(const rw_scope *scope, const char *name) {
+rw_binding *rw_scope_value(const rw_scope *scope, const char *name) {
     rw_binding *binding = NULL;
     for (; scope && !binding; scope = scope->outer)
         binding = rw_map_find_named(&scope->bindings, name);
@@ -62,7 +62,7 @@ static rw_value *own_value(const rw_scope *scope, const char *name) {
 static rw_value *find_operand(const rw_scope *scope, const rw_node *user, const char *name) {
     if (!*name)
         return NULL;
-    const rw_binding *binding = rw_scope_find(scope, name);
+    const rw_binding *binding = rw_scope_value(scope, name);
     if (!binding || binding->awaited)
         rw_fail(&scope->graph->model->trap, RW_ERROR_MODEL,
                 "the value \"%s\" is undefined, but the %s node \"%s\" reads it", name,
@@ -258,7 +258,7 @@ static void build_outputs(rw_scope *scope) {
     rw_graph *graph = scope->graph;
     for (size_t i = 0; i < graph->proto->n_output; i++) {
         const char *name = rw_or_empty(graph->proto->output[i]->name);
-        const rw_binding *binding = rw_scope_find(scope, name);
+        const rw_binding *binding = rw_scope_value(scope, name);
         if (!binding || !binding->value || binding->awaited)
             rw_fail(&graph->model->trap, RW_ERROR_MODEL, "the graph output \"%s\" is undefined",
                     name);

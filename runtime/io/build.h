@@ -32,7 +32,7 @@ void rw_build_main_graph(rw_model *model);
 void rw_build_nodes(rw_scope *scope, Onnx__NodeProto **protos, size_t count);
 
 rw_binding *rw_scope_bind(rw_scope *scope, const char *name, rw_value *value);
-rw_binding *rw_scope_find(const rw_scope *scope, const char *name);
+rw_binding *rw_scope_value(const rw_scope *scope, const char *name);
 
 // ---- opaque.c: messages that name values, but that Rewire does not edit
 

@@ -145,14 +145,14 @@ static bool bind_interface(rw_scope *scope) {
     const rw_node *call = scope->call->node;
     const Onnx__FunctionProto *function = scope->call->function;
     for (size_t i = 0; i < function->n_input; i++) {
-        if (rw_scope_find(scope, function->input[i]))
+        if (rw_scope_value(scope, function->input[i]))
             return false;
         rw_scope_bind(scope, function->input[i], rw_operand(call, i));
     }
     for (size_t i = 0; i < call->output_count; i++) {
         if (!call->outputs[i])
             continue;
-        const rw_binding *binding = rw_scope_find(scope, function->output[i]);
+        const rw_binding *binding = rw_scope_value(scope, function->output[i]);
         if (!binding)
             rw_scope_bind(scope, function->output[i], call->outputs[i])->awaited = true;
         else if (!binding->value || call->outputs[i]->pinned)
@@ -167,7 +167,7 @@ static void forward_results(const rw_scope *scope) {
     for (size_t i = 0; i < call->output_count; i++) {
         if (!call->outputs[i])
             continue;
-        const rw_binding *binding = rw_scope_find(scope, function->output[i]);
+        const rw_binding *binding = rw_scope_value(scope, function->output[i]);
         if (binding->awaited)
             rw_fail(&call->graph->model->trap, RW_ERROR_MODEL,
                     "the output \"%s\" of the function \"%s\" is undefined", binding->name,

@@ -11,7 +11,7 @@ static void pin(const rw_scope *scope, const char *name) {
     if (!name || !*name)
         return;
     RW_PUSH(&model->arena, &model->io->reserved_names, name);
-    const rw_binding *binding = rw_scope_find(scope, name);
+    const rw_binding *binding = rw_scope_value(scope, name);
     if (binding && binding->value) {
         binding->value->pinned = true;
         binding->value->constant = NULL;
