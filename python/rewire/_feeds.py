@@ -125,7 +125,8 @@ class _Search:
 
     def enrich(self, sizes: Sizes, feed: Arrays, not_finite: int, fillers: list[Filler]) -> Arrays:
         """Varies the values, an input at a time, as far as the model stays well behaved."""
-        steps = [(self.floats, [_normal]), *(([i], fillers) for i in self.integers)]
+        steps: list[tuple[list[Input], list[Filler]]] = [(self.floats, [_normal])]
+        steps += (([i], fillers) for i in self.integers)
         for inputs, choices in steps:
             for filler in choices:
                 richer = feed | self.fill(inputs, sizes, filler)

@@ -142,7 +142,7 @@ def generate_feeds(model: Model) -> list[Arrays]:
 def load_feeds(path: str | os.PathLike[str]) -> list[Arrays]:
     """Reads one feed with an array per input, or several where K/NAME is input NAME of feed K."""
     try:
-        with np.lib.npyio.NpzFile(path) as archive:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as archive:
             arrays: Arrays = dict(archive)
     except (OSError, ValueError, zipfile.BadZipFile) as error:
         raise CannotVerify(f"cannot read {os.fspath(path)} as .npz: {error}") from error

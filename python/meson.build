@@ -1,0 +1,22 @@
+package_folder = wheel ? import('python').find_installation(pure: false).get_install_dir() / 'rewire' : ''
+
+# The whole C API in one file, for ctypes. In a wheel it holds protobuf-c too. That archive is built
+# for position-independent programs, which suits a library so long as its symbols stay local.
+shared_library(
+  'rewire-python',
+  link_whole: [runtime, compiler, packs, support],
+  dependencies: [libm, protobuf_c],
+  link_args: ['-Wl,--exclude-libs,libprotobuf-c.a', '-Wl,-z,text'],
+  install: wheel,
+  install_dir: package_folder,
+)
+
+if wheel
+  install_subdir(
+    'rewire',
+    strip_directory: true,
+    exclude_directories: '__pycache__',
+    install_dir: package_folder,
+  )
+  install_data('protobuf-c.LICENSE', install_dir: package_folder)
+endif

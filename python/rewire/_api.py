@@ -1,0 +1,91 @@
+from __future__ import annotations
+
+import ctypes
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
+
+from rewire import _native
+from rewire._events import Event, Stats, copy_stats
+from rewire._native import checked, decode, encode
+from rewire._run import Model, Options, Run, StrPath, Tracer
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+M = TypeVar("M")
+
+
+@dataclass(frozen=True)
+class Result(Generic[M]):
+    model: M = field(repr=False)
+    stats: Stats
+
+
+@overload
+def optimize(
+    model: Model, *, output: StrPath, tracer: Tracer | None = None, **options: Unpack[Options]
+) -> Result[Path]: ...
+@overload
+def optimize(
+    model: StrPath | bytes, *, tracer: Tracer | None = None, **options: Unpack[Options]
+) -> Result[bytes]: ...
+@overload
+def optimize(
+    model: ModelProto, *, tracer: Tracer | None = None, **options: Unpack[Options]
+) -> Result[ModelProto]: ...
+def optimize(
+    model: Model,
+    *,
+    output: StrPath | None = None,
+    tracer: Tracer | None = None,
+    **options: Unpack[Options],
+) -> Result[Any]:
+    """Rewrites a model, as `rewire optimize` does. The argument is left as it was.
+
+    With `output`, the result is written there, and a model given by path need not fit in memory.
+    Otherwise it is a ModelProto if `model` is one, or else bytes.
+    """
+    with Run() as run:
+        run.configure(options)
+        if tracer is not None:
+            run.add_tracer(tracer)
+        stats = copy_stats(run.optimize(model))
+        if output is not None:
+            checked(run.c.rw_model_save, run.model, encode(output))
+            return Result(Path(output), stats)
+        data = run.to_bytes()
+    if isinstance(model, str | os.PathLike | bytes):
+        return Result(data, stats)
+    return Result(type(model).FromString(data), stats)
+
+
+def explain(model: Model, rule: str | None = None, **options: Unpack[Options]) -> str:
+    """The text of `rewire explain`: the matches and nearest misses of the rules that a glob names.
+
+    With no `rule`, it ranks the most promising misses of all rules.
+    """
+    pieces: list[bytes] = []
+    with Run() as run:
+        run.configure(options)
+        writer = run.lend(_native.Writer, lambda *piece: pieces.append(ctypes.string_at(*piece)))
+        glob = None if rule is None else encode(rule)
+        recorder = run.own(
+            run.c.rw_recorder_new(run.options, _native.RECORD_EXPLANATION, glob, writer, None),
+            run.c.rw_recorder_free,
+        )
+        stats = run.optimize(model)
+        run.call(run.c.rw_recorder_finish, recorder, run.model, stats)
+    return decode(b"".join(pieces))
+
+
+def find(model: Model, pattern: str) -> list[Event]:
+    """The matches of `pattern`, the inside of a `match` block, in the model as it stands."""
+    events: list[Event] = []
+    with Run() as run:
+        run.add_rules(text=f"import ort; rule find {{ match {{\n{pattern}\n}} }}")
+        run.c.rw_options_stop_after(run.options, b"start")
+        run.add_tracer(events.append)
+        run.optimize(model)
+    return [event for event in events if event.kind == "match"]

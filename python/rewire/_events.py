@@ -1,0 +1,132 @@
+"""Copies of what the library hands out, which stay valid once the model is gone."""
+
+from __future__ import annotations
+
+import ctypes
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from rewire import _native
+from rewire._native import decode, library
+
+Kind = Literal["phase", "miss", "match", "rewrite"]  # in the order of rw_event_kind
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    operator: str
+    domain: str
+    inputs: tuple[str, ...]  # the names of values; "" if omitted
+    outputs: tuple[str, ...]
+    text: str  # one line of .rw notation
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Event:
+    """What a tracer receives. Members that do not apply to its kind are empty."""
+
+    kind: Kind
+    phase: str
+    rule: str
+    file: str  # of the step that failed, or of the rule's name
+    line: int
+    root: Node | None
+    matched: tuple[Node, ...]
+    made: tuple[Node, ...]  # by a rewrite
+    bindings: dict[str, str]  # of a match, in .rw notation
+    cause: str  # of a miss, as are the rest
+    node: Node | None
+    other_user: Node | None
+    expected: str
+    found: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Stats:
+    """Constant nodes are not counted. Operators outside the standard are named DOMAIN.NAME."""
+
+    nodes_before: int
+    nodes_after: int
+    rewrites: dict[str, int]  # by rule
+    withheld: dict[str, int]  # by assumption: the matches that it would have let a rule rewrite
+    operators_before: dict[str, int]
+    operators_after: dict[str, int]
+
+
+def _value_names(node: int, get: Callable[[int, int], int | None], count: int) -> tuple[str, ...]:
+    values = (get(node, index) for index in range(count))
+    return tuple(decode(library().rw_value_name(value)) if value else "" for value in values)
+
+
+def _node(node: int) -> Node:
+    c = library()
+    text = ctypes.create_string_buffer(c.rw_node_describe(node, None, 0) + 1)
+    c.rw_node_describe(node, text, len(text))
+    return Node(
+        name=decode(c.rw_node_name(node)),
+        operator=decode(c.rw_node_operator(node)),
+        domain=decode(c.rw_node_domain(node)),
+        inputs=_value_names(node, c.rw_node_input, c.rw_node_input_count(node)),
+        outputs=_value_names(node, c.rw_node_output, c.rw_node_output_count(node)),
+        text=decode(text.value),
+    )
+
+
+def _optional_node(node: int | None) -> Node | None:
+    return _node(node) if node else None
+
+
+def copy_event(event: _native.Event) -> Event:
+    kind: Kind = get_args(Kind)[event.kind]
+    return Event(
+        kind=kind,
+        phase=decode(event.phase),
+        rule=decode(event.rule),
+        file=decode(event.span.file),
+        line=event.span.line,
+        root=_optional_node(event.root),
+        matched=tuple(map(_node, event.matched[: event.matched_count])),
+        made=tuple(map(_node, event.made[: event.made_count])),
+        bindings={decode(b.name): decode(b.text) for b in event.bindings[: event.binding_count]},
+        cause=decode(library().rw_cause_name(event.cause)) if kind == "miss" else "",
+        node=_optional_node(event.node),
+        other_user=_optional_node(event.other_user),
+        expected=decode(event.expected),
+        found=decode(event.found),
+        message=decode(event.message),
+    )
+
+
+def _items(get: Callable[[int, int], Any], handle: int) -> Iterator[Any]:
+    """The structs of a function that returns NULL past the last index."""
+    pointers = itertools.takewhile(bool, (get(handle, index) for index in itertools.count()))
+    return (pointer.contents for pointer in pointers)
+
+
+def copy_stats(stats: int) -> Stats:
+    c = library()
+    rules = list(_items(c.rw_stats_rule, stats))
+    withheld: dict[str, int] = {}
+    for rule in rules:
+        if rule.withheld:
+            assumption = decode(rule.assumption)
+            withheld[assumption] = withheld.get(assumption, 0) + rule.withheld
+    operators = {
+        f"{decode(op.domain)}.{decode(op.name)}".removeprefix("."): op
+        for op in _items(c.rw_stats_operator, stats)
+    }
+    return Stats(
+        nodes_before=c.rw_stats_nodes_before(stats),
+        nodes_after=c.rw_stats_nodes_after(stats),
+        rewrites={decode(rule.name): rule.rewrites for rule in rules if rule.rewrites},
+        withheld=withheld,
+        operators_before={name: op.before for name, op in operators.items() if op.before},
+        operators_after={name: op.after for name, op in operators.items() if op.after},
+    )

@@ -1,0 +1,153 @@
+"""The C API, declared for ctypes, which releases the GIL for the length of each call."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from collections.abc import Callable
+from ctypes import POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint32
+from ctypes import c_void_p as Handle
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rewire._errors import BY_STATUS
+
+T = TypeVar("T")
+
+
+class Failure(Structure):
+    _fields_ = (("status", c_int), ("message", ctypes.c_char * 1020))
+
+
+class RuleStats(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("rewrites", c_size_t),
+        ("withheld", c_size_t),
+        ("assumption", c_char_p),
+    )
+
+
+class OperatorStats(Structure):
+    _fields_ = (("domain", c_char_p), ("name", c_char_p), ("before", c_size_t), ("after", c_size_t))
+
+
+class Span(Structure):
+    _fields_ = (
+        ("file", c_char_p),
+        ("text", c_char_p),
+        ("line", c_uint32),
+        ("start", c_uint32),
+        ("width", c_uint32),
+    )
+
+
+class Binding(Structure):
+    _fields_ = (("name", c_char_p), ("text", c_char_p), ("value", Handle))
+
+
+class Event(Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("phase", c_char_p),
+        ("rule", c_char_p),
+        ("group", c_char_p),
+        ("span", Span),
+        ("root", Handle),
+        ("matched", POINTER(Handle)),
+        ("matched_count", c_size_t),
+        ("pattern_count", c_size_t),
+        ("seconds", c_double),
+        ("cause", c_int),
+        ("node", Handle),
+        ("other_user", Handle),
+        ("expected", c_char_p),
+        ("found", c_char_p),
+        ("message", c_char_p),
+        ("bindings", POINTER(Binding)),
+        ("binding_count", c_size_t),
+        ("made", POINTER(Handle)),
+        ("made_count", c_size_t),
+    )
+
+
+Tracer = ctypes.CFUNCTYPE(None, Handle, POINTER(Event))
+Writer = ctypes.CFUNCTYPE(None, Handle, Handle, c_size_t)
+RECORD_EXPLANATION = 0
+_ERROR = POINTER(Failure)
+
+# Each function's result, then its parameters.
+_FUNCTIONS: dict[str, tuple[Any, ...]] = {
+    "free": (None, Handle),
+    "rw_model_load": (Handle, c_char_p, _ERROR),
+    "rw_model_load_memory": (Handle, c_char_p, c_size_t, c_char_p, _ERROR),
+    "rw_model_save": (c_bool, Handle, c_char_p, _ERROR),
+    "rw_model_save_memory": (Handle, Handle, POINTER(c_size_t), _ERROR),
+    "rw_model_free": (None, Handle),
+    "rw_options_new": (Handle,),
+    "rw_options_free": (None, Handle),
+    "rw_options_add_pack": (None, Handle, Handle),
+    "rw_options_set_target": (None, Handle, c_char_p),
+    "rw_options_assume": (None, Handle, c_char_p),
+    "rw_options_only": (None, Handle, c_char_p),
+    "rw_options_disable": (None, Handle, c_char_p),
+    "rw_options_enable": (None, Handle, c_char_p),
+    "rw_options_stop_after": (None, Handle, c_char_p),
+    "rw_options_add_tracer": (None, Handle, Tracer, Handle),
+    "rw_optimize": (Handle, Handle, Handle, _ERROR),
+    "rw_stats_rule": (POINTER(RuleStats), Handle, c_size_t),
+    "rw_stats_operator": (POINTER(OperatorStats), Handle, c_size_t),
+    "rw_stats_nodes_before": (c_size_t, Handle),
+    "rw_stats_nodes_after": (c_size_t, Handle),
+    "rw_node_name": (c_char_p, Handle),
+    "rw_node_operator": (c_char_p, Handle),
+    "rw_node_domain": (c_char_p, Handle),
+    "rw_node_input_count": (c_size_t, Handle),
+    "rw_node_output_count": (c_size_t, Handle),
+    "rw_node_input": (Handle, Handle, c_size_t),
+    "rw_node_output": (Handle, Handle, c_size_t),
+    "rw_node_describe": (c_size_t, Handle, c_char_p, c_size_t),
+    "rw_value_name": (c_char_p, Handle),
+    "rw_cause_name": (c_char_p, c_int),
+    "rw_recorder_new": (Handle, Handle, c_int, c_char_p, Writer, Handle),
+    "rw_recorder_finish": (c_bool, Handle, Handle, Handle, _ERROR),
+    "rw_recorder_free": (None, Handle),
+    "rw_compiler_new": (Handle,),
+    "rw_compiler_free": (None, Handle),
+    "rw_compiler_add_file": (None, Handle, c_char_p),
+    "rw_compiler_add_text": (None, Handle, c_char_p, c_char_p, c_size_t),
+    "rw_compiler_run": (Handle, Handle, _ERROR),
+    "rw_compiler_diagnostics": (c_char_p, Handle),
+    "rw_shipped_pack": (Handle,),
+}
+
+
+@cache
+def library() -> ctypes.CDLL:
+    """Loaded on first use, as rewire.verify does without it."""
+    bundled = Path(__file__).with_name("librewire-python.so")
+    loaded = ctypes.CDLL(os.environ.get("REWIRE_LIBRARY") or bundled)
+    for name, (result, *parameters) in _FUNCTIONS.items():
+        function = getattr(loaded, name)
+        function.restype, function.argtypes = result, parameters
+    return loaded
+
+
+def encode(text: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise ValueError(f"{text!r} has a null character")
+    return encoded
+
+
+def decode(text: bytes | None) -> str:
+    return (text or b"").decode(errors="replace")
+
+
+def checked(function: Callable[..., T], *arguments: object) -> T:
+    """Calls a function whose last parameter is an rw_error, and raises that."""
+    failure = Failure()
+    if result := function(*arguments, failure):
+        return result
+    raise BY_STATUS[failure.status](decode(failure.message))
