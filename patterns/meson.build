@@ -1,7 +1,16 @@
 # Every file here is built into the compiler, for `import`, and compiled into the shipped pack.
 
 # Operators, phases, and shared sub-patterns and functions.
-library_files = files('onnx.rw')
+library_files = files('idioms.rw', 'onnx.rw', 'ort.rw')
 
 # Within a phase, rules are tried in this order.
-rule_files = files()
+rule_files = files(
+  'shape.rw',
+  'layout.rw',
+  'norm.rw',
+  'activation.rw',
+  'rotary.rw',
+  'attention.rw',
+  'attention_operators.rw',
+  'fused_matmul.rw',
+)

@@ -5,30 +5,6 @@
 #include "runtime/engine/attempt.h"
 #include "runtime/facts/facts.h"
 
-typedef struct layout {
-    int rank;
-    int64_t dims[RW_MAX_RANK];
-    bool has_floats, has_integers, has_symbols;
-} layout;
-
-// Whether nested lists are a block of numbers with the layout's dimensions.
-static bool survey(layout *self, rw_datum datum, int depth) {
-    int64_t number = 0;
-    if (depth == self->rank) {
-        self->has_floats |= datum.kind == RW_DATUM_FLOAT;
-        self->has_integers |= datum.kind == RW_DATUM_INT;
-        self->has_symbols |= datum.kind == RW_DATUM_INT && !rw_dim_number(datum.dim, &number);
-        return datum.kind >= RW_DATUM_BOOL && datum.kind <= RW_DATUM_FLOAT;
-    }
-    if (datum.kind != RW_DATUM_LIST || datum.count != self->dims[depth])
-        return false;
-    self->has_integers |= datum.count == 0;
-    for (size_t i = 0; i < datum.count; i++)
-        if (!survey(self, datum.items[i], depth + 1))
-            return false;
-    return true;
-}
-
 static bool store_number(rw_datum datum, rw_type type, void *data, size_t index) {
     int64_t integer = 0;
     if (datum.kind == RW_DATUM_FLOAT && rw_type_is_float(type)) {
@@ -47,23 +23,13 @@ static bool store_number(rw_datum datum, rw_type type, void *data, size_t index)
     return rw_element_int(type, data, index) == integer && (type != RW_U64 || integer >= 0);
 }
 
-static bool store(rw_datum datum, rw_type type, void *data, size_t *index) {
-    if (datum.kind != RW_DATUM_LIST)
-        return store_number(datum, type, data, (*index)++);
-    for (size_t i = 0; i < datum.count; i++)
-        if (!store(datum.items[i], type, data, index))
-            return false;
-    return true;
-}
-
-static rw_value *compute_at_run_time(rw_attempt *self, rw_datum datum, rw_type type) {
-    bool scalar = datum.kind != RW_DATUM_LIST;
-    size_t count = scalar ? 1 : datum.count;
-    rw_dim *dims = RW_ARRAY(&self->model->scratch, rw_dim, count);
-    for (size_t i = 0; i < count; i++)
-        dims[i] = rw_scalar_datum(scalar ? datum : datum.items[i]).dim;
+static rw_value *compute_at_run_time(rw_attempt *self, rw_datum numbers, bool scalar,
+                                     rw_type type) {
+    rw_dim *dims = RW_ARRAY(&self->model->scratch, rw_dim, numbers.count);
+    for (size_t i = 0; i < numbers.count; i++)
+        dims[i] = rw_scalar_datum(numbers.items[i]).dim;
     const rw_emitter emitter = {self->root->graph, self, rw_build_for_dims};
-    rw_value *value = rw_dims_emit(&emitter, dims, count, scalar);
+    rw_value *value = rw_dims_emit(&emitter, dims, numbers.count, scalar);
     if (!value || type == RW_I64)
         return value;
     const rw_attribute to = {.name = "to", .kind = RW_ATTRIBUTE_INT, .integer = type};
@@ -73,24 +39,31 @@ static rw_value *compute_at_run_time(rw_attempt *self, rw_datum datum, rw_type t
 rw_value *rw_convert_to_tensor(rw_attempt *attempt, rw_datum datum, rw_type type) {
     if (datum.kind == RW_DATUM_TENSOR)
         return datum.value;
-    layout shape = {0};
-    for (rw_datum part = datum; part.kind == RW_DATUM_LIST && shape.rank < RW_MAX_RANK;) {
-        shape.dims[shape.rank++] = part.count;
-        part = part.count ? part.items[0] : RW_NONE;
+    bool scalar = datum.kind != RW_DATUM_LIST;
+    rw_datum numbers = scalar ? rw_list(&datum, 1) : datum;
+    bool has_floats = false, has_integers = !numbers.count, has_symbols = false;
+    for (size_t i = 0; i < numbers.count; i++) {
+        rw_datum item = numbers.items[i];
+        if (item.kind < RW_DATUM_BOOL || item.kind > RW_DATUM_FLOAT)
+            return NULL;
+        has_floats |= item.kind == RW_DATUM_FLOAT;
+        has_integers |= item.kind == RW_DATUM_INT;
+        has_symbols |= item.kind == RW_DATUM_INT && !rw_dim_number(item.dim, &(int64_t){0});
     }
-    if (!survey(&shape, datum, 0))
-        return NULL;
     if (type == RW_UNKNOWN)
-        type = shape.has_floats ? RW_F32 : shape.has_integers ? RW_I64 : RW_BOOL;
+        type = has_floats ? RW_F32 : has_integers ? RW_I64 : RW_BOOL;
     if (!rw_type_is_float(type) && !rw_type_is_integer(type) && type != RW_BOOL)
         return NULL;
-    if (shape.has_symbols)
-        return shape.rank > 1 || shape.has_floats ? NULL
-                                                  : compute_at_run_time(attempt, datum, type);
+    if (has_symbols)
+        return has_floats ? NULL : compute_at_run_time(attempt, numbers, scalar, type);
+
     void *data = NULL;
     const rw_tensor *tensor =
-        rw_tensor_new(&attempt->model->arena, type, shape.rank, shape.dims, &data);
-    return store(datum, type, data, &(size_t){0}) ? rw_constant(attempt->model, tensor) : NULL;
+        rw_tensor_new(&attempt->model->arena, type, !scalar, &(int64_t){numbers.count}, &data);
+    for (size_t i = 0; i < numbers.count; i++)
+        if (!store_number(numbers.items[i], type, data, i))
+            return NULL;
+    return rw_constant(attempt->model, tensor);
 }
 
 static bool to_integer(rw_datum datum, int64_t *number) {
