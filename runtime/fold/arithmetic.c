@@ -36,7 +36,7 @@ static bool unary_on_reals(rw_opcode code, rw_lane *x, size_t count) {
     case RW_OP_Ceil: EACH(real, ceil(X));
     case RW_OP_Cos: EACH(real, cos(X));
     case RW_OP_Cosh: EACH(real, cosh(X));
-    case RW_OP_Erf: EACH(real, erf(X));
+    case RW_OP_Erf: EACH_IF(!isnan(X), real, erf(X)); // ONNX Runtime's f16 loses a NaN
     case RW_OP_Exp: EACH(real, exp(X));
     case RW_OP_Floor: EACH(real, floor(X));
     case RW_OP_IsNaN: EACH(integer, isnan(X) != 0);

@@ -32,7 +32,7 @@ static bool unary(const rw_recipe *recipe, size_t first, size_t count, rw_lane *
 }
 
 bool rw_plan_unary(rw_plan *plan) {
-    plan->recipe.total = plan->recipe.code != RW_OP_Sign;
+    plan->recipe.total = plan->recipe.code != RW_OP_Sign && plan->recipe.code != RW_OP_Erf;
     if (plan->recipe.code == RW_OP_IsNaN)
         plan->recipe.type = RW_BOOL;
     return plan_uniform(plan, unary);

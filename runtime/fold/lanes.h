@@ -3,6 +3,9 @@
 // then rounded to a narrower float is exactly what that float's own arithmetic gives.
 #pragma once
 
+#include <float.h>
+#include <math.h>
+
 #include "runtime/fold/recipe.h"
 
 enum {
@@ -45,3 +48,9 @@ bool rw_lanes_binary(rw_opcode code, rw_type type, rw_lane *restrict x, const rw
 
 // Whether runtimes agree on the lesser and the greater of two numbers.
 bool rw_order_is_agreed(rw_type type, rw_lane x, rw_lane y);
+
+// Once a partial sum overflows, the result depends on the order of the terms. Runtimes add up
+// 16-bit floats as f32.
+static inline bool rw_sum_is_agreed(rw_type type, double sum) {
+    return fabs(sum) <= (type == RW_F64 ? DBL_MAX : FLT_MAX);
+}

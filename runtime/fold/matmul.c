@@ -7,9 +7,12 @@ enum { ROWS, DEPTH, COLUMNS, ALPHA, BETA };
 static bool add_multiple(rw_type type, rw_lane *restrict sums, rw_lane factor,
                          const rw_lane *restrict terms, size_t count) {
     if (rw_type_is_float(type)) {
-        for (size_t i = 0; i < count; i++)
+        bool finite = true;
+        for (size_t i = 0; i < count; i++) {
             sums[i].real += factor.real * terms[i].real;
-        return true;
+            finite &= rw_sum_is_agreed(type, sums[i].real);
+        }
+        return finite;
     }
     for (size_t i = 0; i < count; i++) {
         int64_t product = 0, *sum = &sums[i].integer;
@@ -54,7 +57,8 @@ static bool mat_mul(const rw_recipe *recipe, size_t first, size_t count, rw_lane
 static bool gemm(const rw_recipe *recipe, size_t first, size_t count, rw_lane *out) {
     rw_lane alpha = {.integer = recipe->settings[ALPHA]},
             beta = {.integer = recipe->settings[BETA]};
-    mat_mul(recipe, first, count, out);
+    if (!mat_mul(recipe, first, count, out))
+        return false;
     for (size_t i = 0; i < count; i++)
         out[i].real *= alpha.real;
     if (recipe->source_count < 3 || beta.real == 0)
@@ -71,7 +75,7 @@ static bool plan_product(rw_plan *plan, rw_lane_kernel *kernel) {
             return false;
     recipe->lanes = kernel;
     recipe->effort = (uint64_t)recipe->settings[DEPTH];
-    recipe->total = rw_type_is_float(recipe->type);
+    recipe->total = false;
     return true;
 }
 

@@ -30,9 +30,11 @@ bool rw_plan_list(rw_plan *plan, size_t operand, rw_int_list *list) {
     *list = (rw_int_list){0};
     if (!tensor)
         return true;
-    // Exporters give Unsqueeze a scalar, and runtimes take it.
-    bool lone_axis = tensor->rank == 0 && plan->node->op->code == RW_OP_Unsqueeze;
-    if (!holds_indices(tensor) || (tensor->rank != 1 && !lone_axis))
+    rw_opcode code = plan->recipe.code;
+    bool lone_axis = tensor->rank == 0 && code == RW_OP_Unsqueeze; // which runtimes accept
+    bool takes_i32 = code == RW_OP_Slice || (code == RW_OP_Pad && operand == 3);
+    if (!holds_indices(tensor) || (tensor->rank != 1 && !lone_axis) ||
+        (tensor->type == RW_I32 && !takes_i32))
         return false;
     *list = (rw_int_list){tensor->data, tensor->count, true};
     if (tensor->type == RW_I32) {

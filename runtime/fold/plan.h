@@ -57,7 +57,7 @@ typedef struct rw_int_list {
     bool present;
 } rw_int_list;
 
-// Reads a list of i64 or i32. An omitted operand is no failure.
+// Reads a list of integers that is in memory. An omitted operand is no failure.
 bool rw_plan_list(rw_plan *plan, size_t operand, rw_int_list *list);
 
 // The same, for a list that was an attribute before an opset made it the second operand.

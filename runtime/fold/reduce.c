@@ -32,8 +32,7 @@ static bool accumulate(const rw_recipe *recipe, rw_lane *total, rw_lane term) {
     if (!rw_type_is_float(recipe->type))
         return accumulate_integer(recipe->code, recipe->type, &total->integer, term.integer);
     total->real = accumulate_real(recipe->code, total->real, term.real);
-    // Whether f32 overflows on the way depends on the order of the terms.
-    return isfinite(recipe->type == RW_F64 ? total->real : (float)total->real);
+    return rw_sum_is_agreed(recipe->type, total->real);
 }
 
 // Reads a line one element at a time.

@@ -1,1 +1,3 @@
-unit_suites += []
+foreach name : ['kernels', 'budget', 'recipes']
+  unit_suites += {'name': 'fold_' + name, 'sources': files(name + '.c', 'nodes.c')}
+endforeach

@@ -1,1 +1,2 @@
-unit_suites += []
+unit_suites += {'name': 'support', 'sources': files('support.c')}
+unit_suites += {'name': 'tensor', 'sources': files('tensor.c')}
