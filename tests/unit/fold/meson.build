@@ -1,3 +1,3 @@
-foreach name : ['kernels', 'budget', 'recipes']
+foreach name : ['kernels', 'budget', 'recipes', 'random']
   unit_suites += {'name': 'fold_' + name, 'sources': files(name + '.c', 'nodes.c')}
 endforeach
