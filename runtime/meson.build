@@ -20,7 +20,7 @@ onnx_messages = custom_target(
 )
 
 runtime_sources = []
-foreach part : ['graph', 'io', 'facts', 'fold', 'engine']
+foreach part : ['graph', 'io', 'facts', 'fold', 'engine', 'tracers']
   subdir(part)
 endforeach
 

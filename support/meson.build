@@ -1,6 +1,6 @@
 support = static_library(
   'support',
-  files('arena.c', 'failure.c', 'map.c', 'text.c'),
+  files('arena.c', 'excerpt.c', 'failure.c', 'map.c', 'text.c'),
   include_directories: all_headers,
   gnu_symbol_visibility: 'hidden',
 )

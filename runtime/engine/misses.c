@@ -148,6 +148,8 @@ static void survey(const rw_attempt *attempt, const rw_table_expr *expr, rw_text
 
 void rw_trace_guard_miss(rw_attempt *attempt, const rw_table_expr *condition, const char *message,
                          rw_cause cause) {
+    if (attempt->options->failed_guards)
+        attempt->options->failed_guards[condition - attempt->tables->exprs] = true;
     char buffer[256];
     rw_text names = rw_text_over(buffer, sizeof buffer);
     const rw_op *lacking = NULL;

@@ -43,6 +43,17 @@ static void bind_versions(const planner *self, rw_bound_op *bound) {
     }
 }
 
+static void note_type_attributes(rw_model *model, const rw_bound_op *bound) {
+    const rw_pack *tables = bound->pack->tables;
+    bound->op->type_attributes.count = 0;
+    for (size_t i = 0; i < bound->matching->params.count; i++) {
+        const rw_table_param *param = &tables->params[bound->matching->params.first + i];
+        if (param->role == RW_ROLE_TYPE)
+            RW_PUSH(&model->arena, &bound->op->type_attributes,
+                    keep(model, tables->strings[param->name]));
+    }
+}
+
 static void bind_pack(const planner *self, const rw_pack *tables) {
     rw_model *model = self->model;
     rw_bound_pack *pack = RW_NEW(&model->arena, rw_bound_pack);
@@ -59,8 +70,10 @@ static void bind_pack(const planner *self, const rw_pack *tables) {
             op->alias = keep(model, tables->strings[table->alias]);
         if (!op->rules)
             op->rules = RW_NEW(&model->arena, rw_op_rules);
-        if (pack->ops[i].matching)
+        if (pack->ops[i].matching) {
             op->rules->declaration = &pack->ops[i];
+            note_type_attributes(model, &pack->ops[i]);
+        }
     }
     RW_PUSH(&model->arena, &self->plan->packs, pack);
 }
@@ -110,11 +123,17 @@ static void choose_last_phase(const planner *self) {
 
 // ---- Rules
 
-static bool glob_names(const char *glob, const rw_pack *tables, const rw_table_rule *rule) {
+bool rw_glob_names(const char *glob, const char *group, const char *name) {
+    if (!strchr(glob, '.'))
+        return fnmatch(glob, name, 0) == 0;
     char qualified[512];
     rw_text text = rw_text_over(qualified, sizeof qualified);
-    rw_text_format(&text, "%s.%s", tables->strings[rule->group], tables->strings[rule->name]);
-    return fnmatch(glob, strchr(glob, '.') ? qualified : tables->strings[rule->name], 0) == 0;
+    rw_text_format(&text, "%s.%s", group, name);
+    return fnmatch(glob, qualified, 0) == 0;
+}
+
+static bool glob_names(const char *glob, const rw_pack *tables, const rw_table_rule *rule) {
+    return rw_glob_names(glob, tables->strings[rule->group], tables->strings[rule->name]);
 }
 
 static bool is_selected(const rw_options *options, const rw_pack *tables,

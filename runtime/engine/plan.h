@@ -46,6 +46,9 @@ typedef struct rw_plan {
 // Fails, before anything is edited, on an option that names nothing or tables that cannot be used.
 void rw_plan_make(rw_plan *plan, rw_model *model, const rw_options *options);
 
+// Whether a glob matches a rule's name or, if it has a dot, GROUP.NAME.
+bool rw_glob_names(const char *glob, const char *group, const char *name);
+
 // Whether an assumption is granted, and with what number.
 bool rw_assumption_granted(const rw_options *options, const char *name, int64_t *number);
 

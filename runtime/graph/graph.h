@@ -23,6 +23,7 @@ typedef struct rw_op {
     bool pure;
     size_t id;         // its index in the model's `ops`
     const char *alias; // how .rw spells the domain, if a pack has said
+    RW_VECTOR(const char *) type_attributes; // those that a pack has declared `as type`
     bool is_private;
     rw_op_rules *rules;
 } rw_op;

@@ -12,4 +12,6 @@ void rw_print_facts(rw_text *text, const rw_facts *facts);
 
 // A small constant as a literal, and anything else as its name and facts.
 void rw_print_operand(rw_text *text, const rw_value *value);
+
+// A statement, without its semicolon.
 void rw_print_node(rw_text *text, const rw_node *node);

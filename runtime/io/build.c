@@ -179,8 +179,8 @@ static void build_attributes(rw_scope *scope, rw_node *node) {
 static rw_node *declare_node(rw_scope *scope, Onnx__NodeProto *proto) {
     rw_model *model = scope->graph->model;
     rw_op *op = rw_model_op(model, proto->domain, rw_or_empty(proto->op_type));
-    if (strcmp(op->domain, RW_PRIVATE_DOMAIN) == 0)
-        rw_fail(&model->trap, RW_ERROR_MODEL, "the domain \"%s\" is reserved", op->domain);
+    if (op->code == RW_OP_SINK)
+        rw_fail(&model->trap, RW_ERROR_MODEL, "the operator \"%s\" is reserved", op->name);
     size_t input_count = proto->n_input + rw_opaque_captures(model, proto).count;
     rw_node *node = rw_node_new(scope->graph, op, input_count, proto->n_output);
     node->proto = proto;

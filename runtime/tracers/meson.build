@@ -1,0 +1,9 @@
+runtime_sources += files(
+  'explain.c',
+  'findings.c',
+  'json.c',
+  'picture.c',
+  'recorder.c',
+  'rewrites.c',
+  'untried.c',
+)
