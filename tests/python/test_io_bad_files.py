@@ -72,7 +72,7 @@ BAD_FILES = [
     ('"x" is defined twice', parse("g (float x, float x) => (float x) {}")),
     ('"w0" is defined twice', with_node(output=["w0"])),
     ("a\\x0ab\\x1b", with_node(input=["a\nb\x1b"])),
-    ("reserved", with_node(domain="rewire.private")),
+    ("reserved", with_node(domain="rewire.private", op_type="graph output")),
     ('"a" twice', attributes("aa")),
     ("limit of 256 attributes", attributes(range(257))),
     ("limit of 1024 opset", parse(GRAPH + "{}", imports=",".join(['"d": 1'] * 1025))),
