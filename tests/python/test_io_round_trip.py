@@ -28,13 +28,21 @@ def test_a_model_whose_nodes_are_all_new_is_right(name, tmp_path):
 def test_every_type_in_either_form(size, tmp_path):
     model = weighted()
     for kind in SIZED_TYPES:
-        values = (np.arange(size) % 2 + 1).astype(helper.tensor_dtype_to_np_dtype(kind))
+        values = (np.arange(size) % 3 - 1).astype(helper.tensor_dtype_to_np_dtype(kind))
         model.graph.initializer.append(numpy_helper.from_array(values, f"raw{kind}"))
         model.graph.initializer.append(helper.make_tensor(f"typed{kind}", kind, [size], values))
     text = helper.make_tensor("text", TensorProto.STRING, [size], [b"a\0b"] * size)
     future = TensorProto(name="future", data_type=99, dims=[size], raw_data=b"x" * size)
     model.graph.initializer.extend([text, future])
     assert resaved(model, tmp_path) == model
+
+    given = {tensor.name: tensor for tensor in model.graph.initializer}
+    model.graph.node.add(op_type="Use", input=list(given))
+    read = {tensor.name: tensor for tensor in resaved(model, tmp_path, "refold").graph.initializer}
+    for kind in SIZED_TYPES:
+        expected = numpy_helper.from_array(numpy_helper.to_array(given[f"typed{kind}"]))
+        assert read[f"typed{kind}"].raw_data == expected.raw_data
+        assert read[f"raw{kind}"] == given[f"raw{kind}"]
 
 
 @pytest.mark.parametrize("edits", [[], ["touch"]])

@@ -39,6 +39,18 @@ static void remake(void *context, rw_node *node) {
             node->outputs[i]->name = NULL;
 }
 
+// As if each constant had been folded, so that it is saved from the bytes that Rewire reads in it.
+static void refold(rw_model *model) {
+    for (size_t i = 0; i < model->graph->initializers.count; i++) {
+        rw_value *value = model->graph->initializers.items[i];
+        if (!value->constant || value->constant->storage == RW_OPAQUE)
+            continue;
+        rw_tensor *copy = rw_arena_copy(&model->arena, value->constant, 1, sizeof *copy);
+        copy->proto = NULL;
+        value->constant = copy;
+    }
+}
+
 static bool edit(rw_model *model, const char *name, rw_error *error) {
     if (RW_CAUGHT(&model->trap, error))
         return false;
@@ -51,6 +63,8 @@ static bool edit(rw_model *model, const char *name, rw_error *error) {
         rw_graph_walk(model->graph, lift_constant, model);
     else if (strcmp(name, "remake") == 0)
         rw_graph_walk(model->graph, remake, NULL);
+    else if (strcmp(name, "refold") == 0)
+        refold(model);
     else if (strcmp(name, "touch") != 0)
         rw_fail(&model->trap, RW_ERROR_ARGUMENT, "there is no edit \"%s\"", name);
     return true;
