@@ -36,7 +36,6 @@ static bool strikes(fault kind) {
         return strikes(NO_SPACE) ? -1 : __real_##name arguments;                                   \
     }
 
-WRAP_FILE_CALL(int, fsync, (int file), (file))
 WRAP_FILE_CALL(int, unlink, (const char *path), (path))
 WRAP_FILE_CALL(int, rename, (const char *from, const char *to), (from, to))
 WRAP_FILE_CALL(int, linkat, (int a, const char *from, int b, const char *to, int flags),
@@ -48,6 +47,11 @@ WRAP_FILE_CALL(ssize_t, copy_file_range,
 // Writes are also short, as they may be anywhere.
 WRAP_FILE_CALL(ssize_t, write, (int file, const void *bytes, size_t size),
                (file, bytes, armed &&size > 50000 ? 50000 : size))
+
+// No power is cut here, so there is no need to wait for the disk.
+WRAP(int, fsync, (int file)) {
+    return strikes(NO_SPACE) || file < 0 ? -1 : 0;
+}
 
 WRAP(int, access, (const char *path, int mode)) {
     return lacks_unnamed_files ? -1 : __real_access(path, mode);
