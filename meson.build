@@ -32,4 +32,8 @@ subdir('dsl')
 subdir('patterns')
 subdir('compiler')
 subdir('tools')
+subdir('python')
+if not wheel
+  subdir('packaging')
+endif
 subdir('tests')

@@ -127,7 +127,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
 def library() -> ctypes.CDLL:
     """Loaded on first use, as rewire.verify does without it."""
     bundled = Path(__file__).with_name("librewire-python.so")
-    loaded = ctypes.CDLL(os.environ.get("REWIRE_LIBRARY") or bundled)
+    loaded = ctypes.CDLL(os.environ.get("REWIRE_LIBRARY") or str(bundled))
     for name, (result, *parameters) in _FUNCTIONS.items():
         function = getattr(loaded, name)
         function.restype, function.argtypes = result, parameters

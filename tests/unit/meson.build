@@ -1,6 +1,6 @@
 # Each folder adds its suites here. A suite NAME.c defines `Suite *test_suite(void)`.
 unit_suites = []
-foreach part : ['graph', 'io', 'facts', 'fold', 'language', 'engine']
+foreach part : ['graph', 'io', 'facts', 'fold', 'language', 'engine', 'api']
   subdir(part)
 endforeach
 
