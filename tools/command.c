@@ -43,10 +43,7 @@ int next_option(session *session, int argc, char **argv, const char *letters,
         case OPTION_ENABLE: rw_options_enable(session->options, optarg); break;
         case OPTION_ASSUME: rw_options_assume(session->options, optarg); break;
         case 'I': rw_compiler_add_import_folder(session->compiler, optarg); break;
-        case OPTION_RULES:
-            rw_compiler_add_file(session->compiler, optarg);
-            session->has_rule_files = true;
-            break;
+        case OPTION_RULES: add_rule_file(session, optarg); break;
         case 'h':
             printf("usage: rewire %s %s", session->command->name, session->command->usage);
             *status = EXIT_SUCCESS;
@@ -64,22 +61,73 @@ int next_option(session *session, int argc, char **argv, const char *letters,
     }
 }
 
+void add_rule_file(session *session, const char *path) {
+    const char *name = basename(path), *dot = strrchr(name, '.');
+    size_t stem_length = dot && dot != name ? (size_t)(dot - name) : strlen(name);
+    RW_PUSH(&session->arena, &session->rule_files,
+            (rule_file){path, rw_arena_string(&session->arena, path, (size_t)(name - path)),
+                        rw_arena_string(&session->arena, name, stem_length)});
+    rw_compiler_add_file(session->compiler, path);
+}
+
+const rw_pack *compile(session *session, bool warn) {
+    rw_error error;
+    const rw_pack *pack = rw_compiler_run(session->compiler, &error);
+    const char *diagnostics = rw_compiler_diagnostics(session->compiler);
+    if (!pack || warn)
+        fputs(diagnostics, stderr);
+    if (!pack && (!*diagnostics || error.status == RW_ERROR_MEMORY))
+        fail(&error);
+    return pack;
+}
+
 bool add_packs(session *session) {
     rw_options_add_pack(session->options, rw_shipped_pack());
-    if (!session->has_rule_files)
+    if (!session->rule_files.count)
         return true;
-    rw_error error;
-    session->user_pack = rw_compiler_run(session->compiler, &error);
-    const char *diagnostics = rw_compiler_diagnostics(session->compiler);
-    fputs(diagnostics, stderr);
+    session->user_pack = compile(session, true);
     if (session->user_pack)
         rw_options_add_pack(session->options, session->user_pack);
-    else if (!*diagnostics)
-        fail(&error);
     return session->user_pack;
 }
 
 bool load_model(session *session, const char *path, rw_error *error) {
     session->model = rw_model_load(strcmp(path, "-") == 0 ? "/dev/stdin" : path, error);
     return session->model;
+}
+
+static void write_to_stream(void *stream, const char *text, size_t size) {
+    fwrite(text, 1, size, stream);
+}
+
+bool record(session *session, rw_record kind, const char *rules, FILE *stream, rw_error *error) {
+    session->recorders[kind] =
+        rw_recorder_new(session->options, kind, rules, write_to_stream, stream);
+    if (!session->recorders[kind])
+        rw_error_set(error, RW_ERROR_MEMORY, "out of memory");
+    return session->recorders[kind];
+}
+
+const rw_stats *rewrite_model(session *session, rw_error *error) {
+    const rw_stats *stats = rw_optimize(session->model, session->options, error);
+    for (size_t i = 0; stats && i < RW_COUNT(session->recorders); i++)
+        if (session->recorders[i] &&
+            !rw_recorder_finish(session->recorders[i], session->model, stats, error))
+            return NULL;
+    return stats;
+}
+
+const rw_stats *run_rules(session *session, const char *path, rw_error *error) {
+    return load_model(session, path, error) ? rewrite_model(session, error) : NULL;
+}
+
+void end_run(session *session) {
+    for (size_t i = 0; i < RW_COUNT(session->recorders); i++) {
+        rw_recorder_free(session->recorders[i]);
+        session->recorders[i] = NULL;
+    }
+    rw_model_free(session->model);
+    rw_options_free(session->options);
+    session->model = NULL;
+    session->options = NULL;
 }

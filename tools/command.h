@@ -6,18 +6,28 @@
 #include <stdio.h>
 
 #include "rewire/compiler.h"
-#include "rewire/rewire.h"
+#include "rewire/tracers.h"
+#include "support/arena.h"
 
 enum { EXIT_USAGE = 2 };
+
+typedef struct rule_file {
+    const char *path, *folder, *stem;
+} rule_file;
 
 // The state of one invocation, which main() creates and frees.
 typedef struct session {
     const struct command *command;
-    rw_options *options;
+    rw_trap trap;
+    rw_arena arena;
     rw_compiler *compiler;
-    bool has_rule_files;
+    RW_VECTOR(rule_file) rule_files;
     const rw_pack *user_pack; // once compiled
+
+    // One run of the rules.
+    rw_options *options;
     rw_model *model;
+    rw_recorder *recorders[RW_RECORD_EVENTS + 1]; // by kind
 } session;
 
 typedef struct command {
@@ -26,7 +36,8 @@ typedef struct command {
     int (*run)(session *session, int argc, char **argv);
 } command;
 
-extern const command optimize_command, rules_command;
+extern const command optimize_command, explain_command, print_command, find_command, test_command,
+    rules_command;
 
 // These print one message, and return the exit status.
 int fail(const rw_error *error);
@@ -50,24 +61,27 @@ enum {
 // clang-format off
 #define HELP_OPTION {"help", no_argument, NULL, 'h'}
 #define RULES_OPTION {"rules", required_argument, NULL, OPTION_RULES}
-#define SELECTION_OPTIONS \
+#define RUN_OPTIONS \
     RULES_OPTION, \
     {"target", required_argument, NULL, OPTION_TARGET}, \
-    {"only", required_argument, NULL, OPTION_ONLY}, \
     {"disable", required_argument, NULL, OPTION_DISABLE}, \
     {"enable", required_argument, NULL, OPTION_ENABLE}, \
     {"assume", required_argument, NULL, OPTION_ASSUME}
-// clang-format on
+#define SELECTION_OPTIONS RUN_OPTIONS, {"only", required_argument, NULL, OPTION_ONLY}
 
-#define RULES_HELP                                                                                 \
-    "  --rules FILE.rw     add a file's rules, ahead of the shipped ones\n"                        \
+#define IMPORT_HELP \
     "  -I DIR              look for imports in this folder too\n"
-#define SELECTION_HELP                                                                             \
-    "  --target onnx|ort   emit standard operators only (the default), or ONNX Runtime's "         \
-    "too\n" RULES_HELP "  --only GLOB         run only these rules\n"                              \
-    "  --disable GLOB      do not run these rules\n"                                               \
-    "  --enable GLOB       run these rules, though they ship switched off\n"                       \
-    "  --assume NAME[=N]   grant an assumption\n"
+#define RULES_HELP \
+    "  --rules FILE.rw     add a file's rules, ahead of the shipped ones\n" IMPORT_HELP
+#define RUN_HELP \
+    "  --target onnx|ort   emit standard operators only (the default), or ONNX Runtime's too\n" \
+    RULES_HELP \
+    "  --assume NAME[=N]   grant an assumption\n" \
+    "  --enable GLOB       run these rules, though they ship switched off\n" \
+    "  --disable GLOB      do not run these rules\n"
+#define SELECTION_HELP RUN_HELP \
+    "  --only GLOB         run only these rules\n"
+// clang-format on
 
 enum { OPTIONS_DONE = -1, OPTIONS_EXIT = -2 };
 
@@ -76,8 +90,25 @@ enum { OPTIONS_DONE = -1, OPTIONS_EXIT = -2 };
 int next_option(session *session, int argc, char **argv, const char *letters,
                 const struct option *options, int *status);
 
+void add_rule_file(session *session, const char *path);
+
+// Runs the session's compiler and prints its errors, and its warnings if `warn`.
+const rw_pack *compile(session *session, bool warn);
+
 // Compiles the --rules files, printing their diagnostics, and adds the packs to the options.
 bool add_packs(session *session);
 
 // Loads a model into the session; "-" is the standard input.
 bool load_model(session *session, const char *path, rw_error *error);
+
+// Has the session's run write a record to a stream.
+bool record(session *session, rw_record kind, const char *rules, FILE *stream, rw_error *error);
+
+// Rewrites the session's model and finishes the records. Returns NULL on failure.
+const rw_stats *rewrite_model(session *session, rw_error *error);
+
+// Loads a model, and then does the same.
+const rw_stats *run_rules(session *session, const char *path, rw_error *error);
+
+// Frees the options, the model and the recorders.
+void end_run(session *session);

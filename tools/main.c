@@ -5,7 +5,13 @@
 
 #include "tools/command.h"
 
-static const command *const commands[] = {&optimize_command, &rules_command, NULL};
+static const command *const commands[] = {&optimize_command,
+                                          &explain_command,
+                                          &print_command,
+                                          &find_command,
+                                          &test_command,
+                                          &rules_command,
+                                          NULL};
 
 static void print_help(FILE *stream) {
     fputs("usage: rewire COMMAND [ARGUMENT]...\n\nRewrites ONNX models by rules.\n\n", stream);
@@ -36,18 +42,25 @@ static int dispatch(session *session, int argc, char **argv) {
     return fail_usage(session, "unknown command \"%s\"", argv[1]);
 }
 
+static int run(session *session, int argc, char **argv, rw_error *error) {
+    if (RW_CAUGHT(&session->trap, error))
+        return fail(error);
+    if (!session->options || !session->compiler)
+        rw_fail_memory(&session->trap);
+    return dispatch(session, argc, argv);
+}
+
 int main(int argc, char **argv) {
     // Passing a limit on file size is then a write error, which is reported and leaves nothing
     // behind.
     signal(SIGXFSZ, SIG_IGN);
     session session = {.options = rw_options_new(), .compiler = rw_compiler_new()};
-    int status = session.options && session.compiler
-                     ? dispatch(&session, argc, argv)
-                     : fail(&(rw_error){RW_ERROR_MEMORY, "out of memory"});
-    rw_model_free(session.model);
-    rw_options_free(session.options);
+    session.arena.trap = &session.trap;
+    int status = run(&session, argc, argv, &(rw_error){RW_OK});
+    end_run(&session);
+    rw_arena_free(&session.arena);
     rw_compiler_free(session.compiler);
-    if (fflush(stdout) != 0 && status == EXIT_SUCCESS) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS) {
         fprintf(stderr, "rewire: cannot write the standard output: %s\n", strerror(errno));
         return EXIT_FAILURE;
     }

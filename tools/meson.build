@@ -1,6 +1,18 @@
 rewire = executable(
   'rewire',
-  files('command.c', 'main.c', 'optimize.c', 'rules.c'),
+  files(
+    'command.c',
+    'coverage.c',
+    'examples.c',
+    'explain.c',
+    'find.c',
+    'main.c',
+    'optimize.c',
+    'output.c',
+    'print.c',
+    'rules.c',
+    'test.c',
+  ),
   dependencies: [runtime_internals, compiler_dep, packs_dep],
   install: true,
 )

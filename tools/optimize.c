@@ -5,11 +5,12 @@
 #include <unistd.h>
 
 #include "tools/command.h"
+#include "tools/output.h"
 
-enum { OPTION_DRY_RUN = FIRST_OWN_OPTION, OPTION_VERIFY_GRAPH };
+enum { OPTION_DRY_RUN = FIRST_OWN_OPTION, OPTION_VERIFY_GRAPH, OPTION_REPORT, OPTION_TRACE };
 
 typedef struct request {
-    const char *input, *output;
+    const char *input, *output, *report, *trace;
     bool dry_run, verbose;
 } request;
 
@@ -21,6 +22,8 @@ static int parse(session *session, int argc, char **argv, request *request) {
         {"verbose", no_argument, NULL, 'v'},
         {"dry-run", no_argument, NULL, OPTION_DRY_RUN},
         {"verify-graph", no_argument, NULL, OPTION_VERIFY_GRAPH},
+        {"report", required_argument, NULL, OPTION_REPORT},
+        {"trace", required_argument, NULL, OPTION_TRACE},
         {0},
     };
     int status = EXIT_SUCCESS;
@@ -29,6 +32,8 @@ static int parse(session *session, int argc, char **argv, request *request) {
         switch (option) {
         case 'o': request->output = strcmp(optarg, "-") == 0 ? "/dev/stdout" : optarg; break;
         case 'v': request->verbose = true; break;
+        case OPTION_REPORT: request->report = optarg; break;
+        case OPTION_TRACE: request->trace = optarg; break;
         case OPTION_DRY_RUN: request->dry_run = true; break;
         case OPTION_VERIFY_GRAPH: rw_options_set_verify(session->options, true); break;
         case OPTIONS_EXIT: return status;
@@ -90,6 +95,28 @@ static void print_summary(FILE *stream, const rw_stats *stats) {
     }
 }
 
+static bool record_to_file(session *session, rw_record kind, const char *path, output *file,
+                           rw_error *error) {
+    return !path ||
+           (output_open(file, path, error) && record(session, kind, NULL, file->stream, error));
+}
+
+// The trace of a run that fails is kept, since it shows why.
+static const rw_stats *rewrite(session *session, const request *request, FILE *log,
+                               rw_error *error) {
+    output report = {0}, trace = {0};
+    const rw_stats *stats = NULL;
+    if (load_model(session, request->input, error) &&
+        (!request->verbose || record(session, RW_RECORD_REWRITES, NULL, log, error)) &&
+        record_to_file(session, RW_RECORD_REPORT, request->report, &report, error) &&
+        record_to_file(session, RW_RECORD_EVENTS, request->trace, &trace, error))
+        stats = rewrite_model(session, error);
+    if (!output_commit(&trace, stats ? error : NULL) || (stats && !output_commit(&report, error)))
+        stats = NULL;
+    output_discard(&report);
+    return stats;
+}
+
 static int run(session *session, int argc, char **argv) {
     request request = {0};
     int status = parse(session, argc, argv, &request);
@@ -100,9 +127,7 @@ static int run(session *session, int argc, char **argv) {
     FILE *log = is_standard_output(request.output) ? stderr : stdout;
 
     rw_error error;
-    if (!load_model(session, request.input, &error))
-        return fail(&error);
-    const rw_stats *stats = rw_optimize(session->model, session->options, &error);
+    const rw_stats *stats = rewrite(session, &request, log, &error);
     if (!stats || (!request.dry_run && !save(session->model, request.output, &error)))
         return fail(&error);
     print_summary(log, stats);
@@ -116,6 +141,8 @@ const command optimize_command = {
     "  -o, --output FILE   where to save; it may be the input, or - for the standard "
     "output\n" SELECTION_HELP "  --dry-run           print the summary, and save nothing\n"
     "  -v, --verbose       print each rewrite\n"
+    "  --report FILE.json  write each rule's counts and time, and the operators' counts\n"
+    "  --trace FILE.jsonl  write every event\n"
     "  --verify-graph      check the graph after each rewrite, which is slow\n",
     run,
 };
