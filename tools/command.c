@@ -19,7 +19,7 @@ int fail(const rw_error *error) {
     return error->status == RW_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
 }
 
-int fail_usage(const session *session, const char *format, ...) {
+int fail_usage(const struct session *session, const char *format, ...) {
     char message[512];
     va_list arguments;
     va_start(arguments, format);
@@ -32,7 +32,7 @@ int fail_usage(const session *session, const char *format, ...) {
     return EXIT_USAGE;
 }
 
-int next_option(session *session, int argc, char **argv, const char *letters,
+int next_option(struct session *session, int argc, char **argv, const char *letters,
                 const struct option *options, int *status) {
     for (;;) {
         int option = getopt_long(argc, argv, letters, options, NULL);
@@ -61,7 +61,7 @@ int next_option(session *session, int argc, char **argv, const char *letters,
     }
 }
 
-void add_rule_file(session *session, const char *path) {
+void add_rule_file(struct session *session, const char *path) {
     const char *name = basename(path), *dot = strrchr(name, '.');
     size_t stem_length = dot && dot != name ? (size_t)(dot - name) : strlen(name);
     RW_PUSH(&session->arena, &session->rule_files,
@@ -70,7 +70,7 @@ void add_rule_file(session *session, const char *path) {
     rw_compiler_add_file(session->compiler, path);
 }
 
-const rw_pack *compile(session *session, bool warn) {
+const rw_pack *compile(struct session *session, bool warn) {
     rw_error error;
     const rw_pack *pack = rw_compiler_run(session->compiler, &error);
     const char *diagnostics = rw_compiler_diagnostics(session->compiler);
@@ -81,7 +81,7 @@ const rw_pack *compile(session *session, bool warn) {
     return pack;
 }
 
-bool add_packs(session *session) {
+bool add_packs(struct session *session) {
     rw_options_add_pack(session->options, rw_shipped_pack());
     if (!session->rule_files.count)
         return true;
@@ -91,7 +91,7 @@ bool add_packs(session *session) {
     return session->user_pack;
 }
 
-bool load_model(session *session, const char *path, rw_error *error) {
+bool load_model(struct session *session, const char *path, rw_error *error) {
     session->model = rw_model_load(strcmp(path, "-") == 0 ? "/dev/stdin" : path, error);
     return session->model;
 }
@@ -100,7 +100,8 @@ static void write_to_stream(void *stream, const char *text, size_t size) {
     fwrite(text, 1, size, stream);
 }
 
-bool record(session *session, rw_record kind, const char *rules, FILE *stream, rw_error *error) {
+bool record(struct session *session, rw_record kind, const char *rules, FILE *stream,
+            rw_error *error) {
     session->recorders[kind] =
         rw_recorder_new(session->options, kind, rules, write_to_stream, stream);
     if (!session->recorders[kind])
@@ -108,7 +109,7 @@ bool record(session *session, rw_record kind, const char *rules, FILE *stream, r
     return session->recorders[kind];
 }
 
-const rw_stats *rewrite_model(session *session, rw_error *error) {
+const rw_stats *rewrite_model(struct session *session, rw_error *error) {
     const rw_stats *stats = rw_optimize(session->model, session->options, error);
     for (size_t i = 0; stats && i < RW_COUNT(session->recorders); i++)
         if (session->recorders[i] &&
@@ -117,11 +118,11 @@ const rw_stats *rewrite_model(session *session, rw_error *error) {
     return stats;
 }
 
-const rw_stats *run_rules(session *session, const char *path, rw_error *error) {
+const rw_stats *run_rules(struct session *session, const char *path, rw_error *error) {
     return load_model(session, path, error) ? rewrite_model(session, error) : NULL;
 }
 
-void end_run(session *session) {
+void end_run(struct session *session) {
     for (size_t i = 0; i < RW_COUNT(session->recorders); i++) {
         rw_recorder_free(session->recorders[i]);
         session->recorders[i] = NULL;

@@ -16,7 +16,7 @@ typedef struct rule_file {
 } rule_file;
 
 // The state of one invocation, which main() creates and frees.
-typedef struct session {
+struct session {
     const struct command *command;
     rw_trap trap;
     rw_arena arena;
@@ -28,12 +28,12 @@ typedef struct session {
     rw_options *options;
     rw_model *model;
     rw_recorder *recorders[RW_RECORD_EVENTS + 1]; // by kind
-} session;
+};
 
 typedef struct command {
     const char *name, *summary;
     const char *usage; // what follows "usage: rewire NAME "
-    int (*run)(session *session, int argc, char **argv);
+    int (*run)(struct session *session, int argc, char **argv);
 } command;
 
 extern const command optimize_command, explain_command, print_command, find_command, test_command,
@@ -41,7 +41,7 @@ extern const command optimize_command, explain_command, print_command, find_comm
 
 // These print one message, and return the exit status.
 int fail(const rw_error *error);
-int fail_usage(const session *session, const char *format, ...)
+int fail_usage(const struct session *session, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 // Writes a user's text so that it cannot drive the terminal.
@@ -87,28 +87,29 @@ enum { OPTIONS_DONE = -1, OPTIONS_EXIT = -2 };
 
 // As getopt_long, but it deals with -h, -I, the options above and mistakes itself. On OPTIONS_EXIT,
 // the command is to return `*status`. `letters` must start with ":hI:".
-int next_option(session *session, int argc, char **argv, const char *letters,
+int next_option(struct session *session, int argc, char **argv, const char *letters,
                 const struct option *options, int *status);
 
-void add_rule_file(session *session, const char *path);
+void add_rule_file(struct session *session, const char *path);
 
 // Runs the session's compiler and prints its errors, and its warnings if `warn`.
-const rw_pack *compile(session *session, bool warn);
+const rw_pack *compile(struct session *session, bool warn);
 
 // Compiles the --rules files, printing their diagnostics, and adds the packs to the options.
-bool add_packs(session *session);
+bool add_packs(struct session *session);
 
 // Loads a model into the session; "-" is the standard input.
-bool load_model(session *session, const char *path, rw_error *error);
+bool load_model(struct session *session, const char *path, rw_error *error);
 
 // Has the session's run write a record to a stream.
-bool record(session *session, rw_record kind, const char *rules, FILE *stream, rw_error *error);
+bool record(struct session *session, rw_record kind, const char *rules, FILE *stream,
+            rw_error *error);
 
 // Rewrites the session's model and finishes the records. Returns NULL on failure.
-const rw_stats *rewrite_model(session *session, rw_error *error);
+const rw_stats *rewrite_model(struct session *session, rw_error *error);
 
 // Loads a model, and then does the same.
-const rw_stats *run_rules(session *session, const char *path, rw_error *error);
+const rw_stats *run_rules(struct session *session, const char *path, rw_error *error);
 
 // Frees the options, the model and the recorders.
-void end_run(session *session);
+void end_run(struct session *session);

@@ -13,7 +13,7 @@ typedef struct guard {
 } guard;
 
 typedef struct survey {
-    session *session;
+    struct session *session;
     const rw_pack *pack;
     const bool *failed_guards;
     bool *visited; // by expression
@@ -27,7 +27,7 @@ bool is_tested(const rw_pack *pack, const rw_table_rule *rule, const char *glob)
 }
 
 // Tables call a shipped file patterns/NAME.rw, wherever it was read from.
-const char *given_path(const session *session, rw_index span) {
+const char *given_path(const struct session *session, rw_index span) {
     const char *file = session->user_pack->strings[session->user_pack->spans[span].file];
     const char *namesake = NULL;
     for (size_t i = 0; i < session->rule_files.count; i++) {
@@ -40,7 +40,7 @@ const char *given_path(const session *session, rw_index span) {
     return namesake;
 }
 
-void put_place(const session *session, rw_index span, const char *word) {
+void put_place(const struct session *session, rw_index span, const char *word) {
     const rw_pack *pack = session->user_pack;
     const char *path = given_path(session, span);
     put_text(stdout, path ? path : pack->strings[pack->spans[span].file]);
@@ -89,7 +89,8 @@ static bool has_firing_example(const rw_pack *pack, const rw_table_rule *rule) {
     return false;
 }
 
-static void put_gap(const session *session, rw_index index, const char *severity, const char *gap) {
+static void put_gap(const struct session *session, rw_index index, const char *severity,
+                    const char *gap) {
     const rw_table_span *span = &session->user_pack->spans[index];
     const char *line = session->user_pack->strings[span->text];
     char buffer[4096];
@@ -100,7 +101,7 @@ static void put_gap(const session *session, rw_index index, const char *severity
     printf("%s\n%s\n", gap, buffer);
 }
 
-size_t report_gaps(session *session, const char *glob, const bool *failed_guards,
+size_t report_gaps(struct session *session, const char *glob, const bool *failed_guards,
                    const char *severity) {
     const rw_pack *pack = session->user_pack;
     survey self = {session, pack, failed_guards,

@@ -12,7 +12,7 @@
 // ---- Options
 
 // The sample's pack with no rule but its own, if `with_rule`, and the bodies of private operators.
-static const rw_pack *isolate(rw_arena *arena, const sample *sample, bool with_rule) {
+static const rw_pack *isolate(rw_arena *arena, const struct sample *sample, bool with_rule) {
     rw_pack *pack = rw_arena_copy(arena, sample->pack, 1, sizeof *pack);
     rw_table_rule *rules = rw_arena_take(arena, pack->rules_count, sizeof *rules);
     uint32_t count = 0;
@@ -34,7 +34,7 @@ static bool always_holds(void *payload, const rw_value *const *values, size_t co
     return true;
 }
 
-static void begin(session *session, const sample *sample, bool with_rule) {
+static void begin(struct session *session, const struct sample *sample, bool with_rule) {
     const rw_pack *pack = sample->pack;
     const rw_table_example *example = sample->example;
     end_run(session);
@@ -53,12 +53,12 @@ static void begin(session *session, const sample *sample, bool with_rule) {
 
 // ---- Running
 
-static bool load(session *session, const sample *sample, rw_error *error) {
+static bool load(struct session *session, const struct sample *sample, rw_error *error) {
     session->model = rw_model_load_memory(sample->bytes, sample->size, NULL, error);
     return session->model;
 }
 
-bool sample_build(session *session, sample *sample, rw_error *error) {
+bool sample_build(struct session *session, struct sample *sample, rw_error *error) {
     begin(session, sample, false);
     sample->bytes =
         rw_example_build(session->options, sample->rule, sample->example, &sample->size, error);
@@ -71,8 +71,8 @@ static void note_firing(void *fired, const rw_event *event) {
         *(bool *)fired |= strcmp(event->phase, "expand") != 0;
 }
 
-bool sample_run(session *session, const sample *sample, bool *failed_guards, bool *fired,
-                rw_error *error) {
+bool sample_run(struct session *session, const struct sample *sample, bool *failed_guards,
+                bool *fired, rw_error *error) {
     begin(session, sample, true);
     *fired = false;
     rw_options_add_tracer(session->options, note_firing, fired);
@@ -81,7 +81,7 @@ bool sample_run(session *session, const sample *sample, bool *failed_guards, boo
     return load(session, sample, error) && rewrite_model(session, error);
 }
 
-bool sample_explain(session *session, const sample *sample, rw_error *error) {
+bool sample_explain(struct session *session, const struct sample *sample, rw_error *error) {
     begin(session, sample, true);
     const char *name = sample->pack->strings[sample->rule->name];
     rw_record kind = sample->example->fires ? RW_RECORD_EXPLANATION : RW_RECORD_REWRITES;
@@ -106,7 +106,7 @@ static const char *file_name(rw_arena *arena, size_t number, const char *rule, c
     return rw_arena_format(arena, "%s%s.onnx", stem, ending);
 }
 
-static void put_entry(session *session, const sample *sample, const char *file,
+static void put_entry(struct session *session, const struct sample *sample, const char *file,
                       const char *reference, FILE *index) {
     const rw_pack *pack = sample->pack;
     const rw_table_example *example = sample->example;
@@ -131,8 +131,8 @@ static void put_entry(session *session, const sample *sample, const char *file,
     fputs("]}", index);
 }
 
-bool sample_emit(session *session, const sample *sample, const char *folder, size_t number,
-                 FILE *index, rw_error *error) {
+bool sample_emit(struct session *session, const struct sample *sample, const char *folder,
+                 size_t number, FILE *index, rw_error *error) {
     rw_arena *arena = &session->arena;
     const char *rule = sample->pack->strings[sample->rule->name];
     const char *file = file_name(arena, number, rule, ""), *reference = file;

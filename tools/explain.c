@@ -5,7 +5,7 @@
 
 enum { OPTION_RULE = FIRST_OWN_OPTION, OPTION_DOT };
 
-static int run(session *session, int argc, char **argv) {
+static int run(struct session *session, int argc, char **argv) {
     static const struct option options[] = {HELP_OPTION,
                                             SELECTION_OPTIONS,
                                             {"rule", required_argument, NULL, OPTION_RULE},

@@ -31,8 +31,8 @@ static void add_declaration(rw_text *text, const char *keyword, const char *name
 
 // The pattern can use the operators and sub-patterns of every file in use. It has its own lines,
 // so that a diagnostic shows only what the user wrote.
-static void write_rule(rw_text *text, const session *session, const char *pattern, bool phased,
-                       const char *next_phase) {
+static void write_rule(rw_text *text, const struct session *session, const char *pattern,
+                       bool phased, const char *next_phase) {
     const rw_pack *shipped = rw_shipped_pack();
     add_declaration(text, "import ", "ort");
     for (size_t i = 0; i < shipped->rules_count; i++)
@@ -47,7 +47,7 @@ static void write_rule(rw_text *text, const session *session, const char *patter
     rw_text_format(text, "rule " FINDER " { match {\n%s\n} }\n", pattern);
 }
 
-static bool add_finder(session *session, const char *pattern, const char *after) {
+static bool add_finder(struct session *session, const char *pattern, const char *after) {
     const char *next = NULL;
     bool phased = after && (find_next_phase(session->user_pack, after, &next) ||
                             find_next_phase(rw_shipped_pack(), after, &next));
@@ -69,7 +69,7 @@ static bool add_finder(session *session, const char *pattern, const char *after)
     return pack;
 }
 
-static int run(session *session, int argc, char **argv) {
+static int run(struct session *session, int argc, char **argv) {
     static const struct option options[] = {
         HELP_OPTION, RUN_OPTIONS, {"after", required_argument, NULL, OPTION_AFTER}, {0}};
     const char *after = NULL;

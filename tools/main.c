@@ -20,7 +20,7 @@ static void print_help(FILE *stream) {
     fputs("\nEach command takes --help.\n", stream);
 }
 
-static int dispatch(session *session, int argc, char **argv) {
+static int dispatch(struct session *session, int argc, char **argv) {
     if (argc < 2) {
         print_help(stderr);
         return EXIT_USAGE;
@@ -42,7 +42,7 @@ static int dispatch(session *session, int argc, char **argv) {
     return fail_usage(session, "unknown command \"%s\"", argv[1]);
 }
 
-static int run(session *session, int argc, char **argv, rw_error *error) {
+static int run(struct session *session, int argc, char **argv, rw_error *error) {
     if (RW_CAUGHT(&session->trap, error))
         return fail(error);
     if (!session->options || !session->compiler)
@@ -54,7 +54,7 @@ int main(int argc, char **argv) {
     // Passing a limit on file size is then a write error, which is reported and leaves nothing
     // behind.
     signal(SIGXFSZ, SIG_IGN);
-    session session = {.options = rw_options_new(), .compiler = rw_compiler_new()};
+    struct session session = {.options = rw_options_new(), .compiler = rw_compiler_new()};
     session.arena.trap = &session.trap;
     int status = run(&session, argc, argv, &(rw_error){RW_OK});
     end_run(&session);

@@ -9,12 +9,12 @@
 
 enum { OPTION_DRY_RUN = FIRST_OWN_OPTION, OPTION_VERIFY_GRAPH, OPTION_REPORT, OPTION_TRACE };
 
-typedef struct request {
+struct request {
     const char *input, *output, *report, *trace;
     bool dry_run, verbose;
-} request;
+};
 
-static int parse(session *session, int argc, char **argv, request *request) {
+static int parse(struct session *session, int argc, char **argv, struct request *request) {
     static const struct option options[] = {
         HELP_OPTION,
         SELECTION_OPTIONS,
@@ -95,16 +95,16 @@ static void print_summary(FILE *stream, const rw_stats *stats) {
     }
 }
 
-static bool record_to_file(session *session, rw_record kind, const char *path, output *file,
-                           rw_error *error) {
+static bool record_to_file(struct session *session, rw_record kind, const char *path,
+                           struct output *file, rw_error *error) {
     return !path ||
            (output_open(file, path, error) && record(session, kind, NULL, file->stream, error));
 }
 
 // The trace of a run that fails is kept, since it shows why.
-static const rw_stats *rewrite(session *session, const request *request, FILE *log,
+static const rw_stats *rewrite(struct session *session, const struct request *request, FILE *log,
                                rw_error *error) {
-    output report = {0}, trace = {0};
+    struct output report = {0}, trace = {0};
     const rw_stats *stats = NULL;
     if (load_model(session, request->input, error) &&
         (!request->verbose || record(session, RW_RECORD_REWRITES, NULL, log, error)) &&
@@ -117,8 +117,8 @@ static const rw_stats *rewrite(session *session, const request *request, FILE *l
     return stats;
 }
 
-static int run(session *session, int argc, char **argv) {
-    request request = {0};
+static int run(struct session *session, int argc, char **argv) {
+    struct request request = {0};
     int status = parse(session, argc, argv, &request);
     if (!request.input)
         return status;

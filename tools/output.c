@@ -8,14 +8,14 @@
 
 #include "support/failure.h"
 
-static bool give_up(output *file, rw_error *error) {
+static bool give_up(struct output *file, rw_error *error) {
     rw_error_set(error, RW_ERROR_FILE, "cannot write %s: %s", file->name, strerror(errno));
     output_discard(file);
     return false;
 }
 
 // `old` is the file to replace, whose permissions and links are kept, or NULL.
-static bool open_temporary(output *file, const struct stat *old) {
+static bool open_temporary(struct output *file, const struct stat *old) {
     char *temporary = NULL;
     file->path = old ? realpath(file->name, NULL) : strdup(file->name);
     if (!file->path || asprintf(&temporary, "%s.%ld.tmp", file->path, (long)getpid()) < 0)
@@ -29,8 +29,8 @@ static bool open_temporary(output *file, const struct stat *old) {
     return !old || fchmod(fileno(file->stream), old->st_mode & 0777) == 0;
 }
 
-bool output_open(output *file, const char *name, rw_error *error) {
-    *file = (output){.name = name};
+bool output_open(struct output *file, const char *name, rw_error *error) {
+    *file = (struct output){.name = name};
     struct stat old;
     bool exists = stat(name, &old) == 0;
     if (exists && (!S_ISREG(old.st_mode) || strncmp(name, "/dev/", strlen("/dev/")) == 0))
@@ -38,7 +38,7 @@ bool output_open(output *file, const char *name, rw_error *error) {
     return open_temporary(file, exists ? &old : NULL) || give_up(file, error);
 }
 
-bool output_commit(output *file, rw_error *error) {
+bool output_commit(struct output *file, rw_error *error) {
     FILE *stream = file->stream;
     if (!stream)
         return true;
@@ -52,18 +52,18 @@ bool output_commit(output *file, rw_error *error) {
     return true;
 }
 
-void output_discard(output *file) {
+void output_discard(struct output *file) {
     if (file->stream)
         fclose(file->stream);
     if (file->temporary)
         unlink(file->temporary);
     free(file->temporary);
     free(file->path);
-    *file = (output){0};
+    *file = (struct output){0};
 }
 
 bool write_file(const char *name, const void *bytes, size_t size, rw_error *error) {
-    output file;
+    struct output file;
     if (!output_open(&file, name, error))
         return false;
     fwrite(bytes, 1, size, file.stream);

@@ -7,16 +7,16 @@
 #include "rewire/error.h"
 
 // All zeros is an output that is not open.
-typedef struct output {
+struct output {
     FILE *stream;
     const char *name;
     char *path, *temporary; // NULL if it is written in place
-} output;
+};
 
-bool output_open(output *file, const char *name, rw_error *error);
+bool output_open(struct output *file, const char *name, rw_error *error);
 
 // Both close the file, and do nothing if it is not open.
-bool output_commit(output *file, rw_error *error);
-void output_discard(output *file);
+bool output_commit(struct output *file, rw_error *error);
+void output_discard(struct output *file);
 
 bool write_file(const char *name, const void *bytes, size_t size, rw_error *error);

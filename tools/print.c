@@ -153,7 +153,7 @@ static void print_between_phases(void *payload, const rw_event *event) {
 
 // ---- The command
 
-static int run(session *session, int argc, char **argv) {
+static int run(struct session *session, int argc, char **argv) {
     static const struct option options[] = {HELP_OPTION,
                                             RUN_OPTIONS,
                                             {"around", required_argument, NULL, OPTION_AROUND},

@@ -81,7 +81,7 @@ static void print_assumptions(const rw_pack *pack, bool markdown) {
     }
 }
 
-static int run(session *session, int argc, char **argv) {
+static int run(struct session *session, int argc, char **argv) {
     static const struct option options[] = {
         HELP_OPTION, RULES_OPTION, {"markdown", no_argument, NULL, OPTION_MARKDOWN}, {0}};
     bool markdown = false;

@@ -10,15 +10,15 @@
 enum { OPTION_RULE = FIRST_OWN_OPTION, OPTION_EMIT, OPTION_STRICT };
 
 typedef struct tester {
-    session *session;
+    struct session *session;
     const char *glob, *folder;
     bool strict;
-    output index;
+    struct output index;
     bool *failed_guards;
     size_t passed, failed, emitted;
 } tester;
 
-static void put_failure(const tester *self, const sample *sample, const char *problem) {
+static void put_failure(const tester *self, const struct sample *sample, const char *problem) {
     const rw_pack *pack = sample->pack;
     const char *line = pack->strings[pack->spans[sample->example->span].text];
     put_place(self->session, sample->example->span, "FAILED");
@@ -29,8 +29,8 @@ static void put_failure(const tester *self, const sample *sample, const char *pr
 }
 
 // Returns whether the example passes. `error` says why not, if it could not be run to its end.
-static bool passes(tester *self, sample *sample, rw_error *error) {
-    session *session = self->session;
+static bool passes(tester *self, struct sample *sample, rw_error *error) {
+    struct session *session = self->session;
     bool fired = false;
     if (!sample_build(session, sample, error))
         return false;
@@ -52,7 +52,7 @@ static bool passes(tester *self, sample *sample, rw_error *error) {
 
 static void test_rule(tester *self, const rw_pack *pack, const rw_table_rule *rule) {
     for (size_t i = 0; i < rule->examples.count; i++) {
-        sample sample = {pack, rule, .example = &pack->examples[rule->examples.first + i]};
+        struct sample sample = {pack, rule, .example = &pack->examples[rule->examples.first + i]};
         rw_arena_mark mark = self->session->arena;
         rw_error error = {RW_OK};
         ++*(passes(self, &sample, &error) ? &self->passed : &self->failed);
@@ -102,7 +102,7 @@ static int test_pack(tester *self, const rw_pack *pack) {
     return self->failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int run(session *session, int argc, char **argv) {
+static int run(struct session *session, int argc, char **argv) {
     static const struct option options[] = {HELP_OPTION,
                                             {"rule", required_argument, NULL, OPTION_RULE},
                                             {"emit", required_argument, NULL, OPTION_EMIT},
