@@ -27,6 +27,7 @@ typedef struct rw_attempt {
     rw_editor *editor;
     rw_tracing *tracing; // NULL if there is no tracer
     bool verbatim;       // make nodes as they are written, unmerged and unfolded, as examples need
+    unsigned sketching;  // how many bodies of private operators are being built only for facts
 
     rw_rule *rule;
     const rw_bound_pack *pack;
@@ -124,6 +125,11 @@ bool rw_convert_to_attribute(rw_attempt *attempt, rw_datum datum, rw_param_kind 
 // Applies the first of the matched rule's rewrites that is valid, and returns whether there was
 // one.
 bool rw_rewrite(rw_attempt *attempt);
+
+// ---- bodies.c
+
+// Gives the results of a private operator the facts of its body.
+void rw_infer_from_body(const rw_attempt *outer, rw_node *node);
 
 // ---- example.c
 

@@ -240,6 +240,8 @@ static rw_node *settle(rw_attempt *attempt, rw_node *node) {
     }
     rw_node_mend_order(node);
     rw_infer(node, false);
+    if (node->op->is_private && (attempt->verbatim || attempt->sketching))
+        rw_infer_from_body(attempt, node);
     RW_PUSH(&attempt->model->arena, &attempt->made, node);
     return node;
 }

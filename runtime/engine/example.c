@@ -163,7 +163,7 @@ static void build(rw_model *model, const rw_options *options, const rw_table_rul
                   const rw_table_example *example, const char *refusal) {
     rw_plan plan;
     rw_plan_make(&plan, model, options);
-    plan.most_slots = example->slot_count + 1;
+    plan.most_slots += example->slot_count;
     const rw_bound_pack *pack = plan.packs.items[0];
     offer_every_operator(pack);
     model->dims = rw_dims_new(model);

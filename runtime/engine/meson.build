@@ -1,4 +1,5 @@
 runtime_sources += files(
+  'bodies.c',
   'build.c',
   'builtins.c',
   'convert.c',

@@ -125,6 +125,7 @@ static const rw_stats *optimize(rw_model *model, const rw_options *options) {
         rw_fail(&model->trap, RW_ERROR_ARGUMENT, "an earlier error left the model half rewritten");
     run *self = RW_NEW(&model->arena, run);
     self->editor.model = model;
+    self->editor.attempt = &self->attempt;
     rw_plan_make(&self->plan, model, options);
     rw_attempt_init(&self->attempt, &self->editor, &self->plan, options);
     rw_stats *stats = rw_stats_begin(model);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "runtime/engine/tracing.h"
+#include "runtime/facts/facts.h"
 #include "runtime/graph/print.h"
 
 // ---- Values with other users
@@ -205,9 +206,19 @@ static bool check_useful(rw_attempt *self, rw_index span) {
     return refuse_replacement(self, span, "nothing reads the values that it replaces");
 }
 
+static bool sketch(rw_attempt *self, const rw_table_rewrite *rewrite) {
+    bool built = rw_evaluate(self, rewrite->expr).kind != RW_DATUM_REFUSED;
+    for (size_t i = 0; built && i < self->replacements.count; i++)
+        rw_facts_inherit(self->replacements.items[i].old, self->replacements.items[i].value);
+    rw_build_undo(self, 0);
+    return built;
+}
+
 static bool try_rewrite(rw_attempt *self, const rw_table_rewrite *rewrite) {
     rw_index span = self->tables->exprs[rewrite->expr].span;
     self->replacements.count = 0;
+    if (self->sketching)
+        return sketch(self, rewrite);
     if (check_sharing(self, rewrite) && rw_evaluate(self, rewrite->expr).kind != RW_DATUM_REFUSED &&
         check_replacements(self, span) && check_useful(self, span) && check_assumptions(self)) {
         commit(self);

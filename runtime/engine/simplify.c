@@ -1,6 +1,6 @@
 #include "runtime/engine/simplify.h"
 
-#include "runtime/engine/index.h"
+#include "runtime/engine/attempt.h"
 #include "runtime/facts/facts.h"
 #include "runtime/fold/fold.h"
 #include "runtime/io/io.h"
@@ -223,6 +223,8 @@ static void prepare_node(rw_editor *editor, rw_node *node) {
     if (movable && dissolve(editor, node))
         return;
     rw_infer(node, true);
+    if (node->op->is_private)
+        rw_infer_from_body(editor->attempt, node);
     node->stale = false;
     if (movable)
         fold_by_facts(editor, node);
