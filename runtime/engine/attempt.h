@@ -101,6 +101,11 @@ rw_datum rw_builtin_apply(rw_attempt *attempt, rw_builtin builtin, const rw_datu
 rw_datum rw_tensor_builtin_apply(rw_attempt *attempt, rw_builtin builtin,
                                  const rw_datum *arguments);
 
+// ---- zero_sign.c
+
+// False only if no output can depend on the sign of a zero in `value`, but for the sign of a zero.
+bool rw_zero_sign_matters(rw_model *model, const rw_value *value);
+
 // ---- build.c and convert.c
 
 // Evaluates an RW_EXPR_NODE.

@@ -19,4 +19,5 @@ runtime_sources += files(
   'stats.c',
   'tensor_builtins.c',
   'tracing.c',
+  'zero_sign.c',
 )

@@ -182,6 +182,8 @@ rw_datum rw_tensor_builtin_apply(rw_attempt *attempt, rw_builtin builtin,
     case RW_BUILTIN_REPEATS: return repeats(model, first, arguments[1]);
     case RW_BUILTIN_HOLDS_ALL: return holds_all(first, arguments[1]);
     case RW_BUILTIN_RESHAPE_TARGET: return reshape_target(model, first, arguments[1]);
+    case RW_BUILTIN_ZERO_SIGN_MATTERS:
+        return value ? rw_bool(rw_zero_sign_matters(model, value)) : RW_UNKNOWN_DATUM;
     case RW_BUILTIN_RANK:
         return value && rw_facts_rank(&value->facts) >= 0 ? rw_int(value->facts.shape->rank)
                                                           : RW_UNKNOWN_DATUM;

@@ -185,35 +185,59 @@ typedef enum rw_expr_kind {
 // y element type, t tensor, a anything; a capital is a list of such. All `a` in one signature are
 // the same kind; a result `n` is an integer if every `n` argument is. docs/language.md has the
 // meanings.
-#define RW_BUILTINS(X)                                                                             \
-    X(ADD, "+", "nn:n")                                                                            \
-    X(SUBTRACT, "-", "nn:n") X(MULTIPLY, "*", "nn:n") X(DIVIDE, "/", "nn:n") X(                    \
-        REMAINDER, "%", "ii:i") X(NEGATE, "-x", "n:n") X(EQUAL, "==", "aa:b") X(UNEQUAL,           \
-                                                                                "!=", "aa:b")      \
-        X(LESS, "<", "nn:b") X(AT_MOST, "<=", "nn:b") X(GREATER, ">", "nn:b") X(                   \
-            AT_LEAST, ">=", "nn:b") X(AND, "and", "bb:b") X(OR, "or", "bb:b") X(NOT, "not", "b:b") \
-            X(OTHERWISE, "??", "aa:a") X(IN, "in", "aA:b") X(ITEM, "[]", "Ai:a")                   \
-                X(SLICE, "[:]", "Aii:A") X(MIN, "min", "nn:n") X(MAX, "max", "nn:n")               \
-                    X(SQRT, "sqrt", "n:f") X(FLOAT, "float", "n:f") X(LEN, "len", "A:i")           \
-                        X(RANGE, "range", "i:I") X(SUM, "sum", "N:n") X(PRODUCT, "product", "N:n") \
-                            X(ALL, "all", "B:b") X(ANY, "any", "B:b") X(SORTED, "sorted", "I:I")   \
-                                X(REVERSED, "reversed", "A:A") X(INDEX, "index", "Aa:i")           \
-                                    X(BROADCAST, "broadcast", "II:I") X(PROVED, "proved", "b:b")   \
-                                        X(KNOWN, "known", "a:b") X(STATIC, "static",               \
-                                                                   "a:b") X(TYPE, "type", "t:y")   \
-                                            X(RANK, "rank", "t:i") X(SHAPE, "shape", "t:I")        \
-                                                X(CONTENTS, "contents",                            \
-                                                  "t:I") X(VALUE, "value",                         \
-                                                           "t:f") X(UNIFORM, "uniform", "t:f")     \
-                                                    X(REPEATS, "repeats", "ti:b")                  \
-                                                        X(TENSOR, "tensor", "ay:t")                \
-                                                            X(HOLDS_ALL, "holds_all", "yy:b")      \
-                                                                X(OPSET, "opset", ":i")            \
-                                                                    X(USERS, "users", "t:i")       \
-                                                                        X(SPLIT, "split", "ss:S")  \
-                                                                            X(RESHAPE_TARGET,      \
-                                                                              "reshape_target",    \
-                                                                              "tI:I")
+// clang-format off
+#define RW_BUILTINS(X) \
+    X(ADD, "+", "nn:n") \
+    X(SUBTRACT, "-", "nn:n") \
+    X(MULTIPLY, "*", "nn:n") \
+    X(DIVIDE, "/", "nn:n") \
+    X(REMAINDER, "%", "ii:i") \
+    X(NEGATE, "-x", "n:n") \
+    X(EQUAL, "==", "aa:b") \
+    X(UNEQUAL, "!=", "aa:b") \
+    X(LESS, "<", "nn:b") \
+    X(AT_MOST, "<=", "nn:b") \
+    X(GREATER, ">", "nn:b") \
+    X(AT_LEAST, ">=", "nn:b") \
+    X(AND, "and", "bb:b") \
+    X(OR, "or", "bb:b") \
+    X(NOT, "not", "b:b") \
+    X(OTHERWISE, "??", "aa:a") \
+    X(IN, "in", "aA:b") \
+    X(ITEM, "[]", "Ai:a") \
+    X(SLICE, "[:]", "Aii:A") \
+    X(MIN, "min", "nn:n") \
+    X(MAX, "max", "nn:n") \
+    X(SQRT, "sqrt", "n:f") \
+    X(FLOAT, "float", "n:f") \
+    X(LEN, "len", "A:i") \
+    X(RANGE, "range", "i:I") \
+    X(SUM, "sum", "N:n") \
+    X(PRODUCT, "product", "N:n") \
+    X(ALL, "all", "B:b") \
+    X(ANY, "any", "B:b") \
+    X(SORTED, "sorted", "I:I") \
+    X(REVERSED, "reversed", "A:A") \
+    X(INDEX, "index", "Aa:i") \
+    X(BROADCAST, "broadcast", "II:I") \
+    X(PROVED, "proved", "b:b") \
+    X(KNOWN, "known", "a:b") \
+    X(STATIC, "static", "a:b") \
+    X(TYPE, "type", "t:y") \
+    X(RANK, "rank", "t:i") \
+    X(SHAPE, "shape", "t:I") \
+    X(CONTENTS, "contents", "t:I") \
+    X(VALUE, "value", "t:f") \
+    X(UNIFORM, "uniform", "t:f") \
+    X(REPEATS, "repeats", "ti:b") \
+    X(TENSOR, "tensor", "ay:t") \
+    X(HOLDS_ALL, "holds_all", "yy:b") \
+    X(OPSET, "opset", ":i") \
+    X(USERS, "users", "t:i") \
+    X(SPLIT, "split", "ss:S") \
+    X(RESHAPE_TARGET, "reshape_target", "tI:I") \
+    X(ZERO_SIGN_MATTERS, "zero_sign_matters", "t:b")
+// clang-format on
 
 typedef enum rw_builtin {
 #define X(constant, name, signature) RW_BUILTIN_##constant,

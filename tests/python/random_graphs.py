@@ -1,0 +1,335 @@
+"""Seeded random graphs of shape, cast and elementwise operators.
+
+A node is proposed, run on the values that the graph has at one choice of sizes, and kept if ONNX
+Runtime accepts it. Much then holds by coincidence, and only at those sizes. Elements are small
+multiples of a quarter, so that arithmetic on them is exact.
+"""
+
+import math
+import random
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import onnxruntime as ort
+from onnx import helper, numpy_helper
+
+OPSETS = [11, 12, 13, 14, 15, 17, 18, 21, 23]
+TYPES = ["float32"] * 3 + ["float16", "float64", "int64", "int32", "int8", "bool"]
+SYMBOLS = ["A", "B", "C"]
+LAST = 2**63 - 1
+MAX_ELEMENTS = 500
+
+
+class Rejected(Exception):
+    """ONNX Runtime does not accept a model or a feed, or a proposal does not fit."""
+
+
+def run(model, feeds):
+    """Yields the outputs for each feed, or None where the model rejects it."""
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        session = ort.InferenceSession(model.SerializeToString(), options)
+    except Exception as error:
+        raise Rejected from error
+    for feed in feeds:
+        try:
+            yield session.run(None, feed)
+        except Exception:
+            yield None
+
+
+@dataclass(eq=False)
+class Value:
+    name: str
+    array: np.ndarray
+
+    @property
+    def rank(self):
+        return self.array.ndim
+
+    @property
+    def type(self):
+        return helper.np_dtype_to_tensor_dtype(self.array.dtype)
+
+    def declare(self, shape=None):
+        return helper.make_tensor_value_info(self.name, self.type, shape or [None] * self.rank)
+
+
+class RandomGraph:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.pick = self.random.choice
+        self.opset = self.pick(OPSETS)
+        self.nodes, self.constants, self.count = [], [], 0
+        self.sizes = {symbol: self.pick([1, 2, 2, 3, 4]) for symbol in SYMBOLS}
+        self.inputs = {}
+        for _ in range(self.pick([1, 2, 3])):
+            shape = [self.pick([*SYMBOLS, *SYMBOLS, 1, 2, 4]) for _ in range(self.pick([1, 2, 3]))]
+            self.inputs[self.value(self.draw(shape, self.pick(TYPES), self.sizes))] = shape
+        self.tensors = list(self.inputs)
+        proposals = [getattr(self, name) for name in dir(self) if name.startswith("propose_")]
+        proposals += [self.propose_binary, self.propose_unary, self.propose_cast] * 2
+        favorites = self.random.sample(proposals, 3) * 8
+        for _ in range(self.pick([6, 12, 20])):
+            nodes, tensors = len(self.nodes), len(self.tensors)
+            with suppress(Rejected):
+                self.tensors.append(self.pick(proposals + favorites)(self.tensor()))
+                continue
+            del self.nodes[nodes:], self.tensors[tensors:]
+
+    def model(self):
+        read = {name for node in self.nodes for name in node.input}
+        outputs = [t for t in self.tensors if t.name not in read or self.chance(0.1)]
+        inputs = [value.declare(shape) for value, shape in self.inputs.items()]
+        constants = [constant for constant in self.constants if constant.name in read]
+        outputs = [value.declare() for value in dict.fromkeys(outputs or self.tensors[-1:])]
+        return self.wrap(self.nodes, inputs, outputs, constants)
+
+    def feeds(self):
+        choices = [self.sizes, dict.fromkeys(SYMBOLS, 1), dict.fromkeys(SYMBOLS, 0)]
+        choices += [self.sizes | {symbol: size} for symbol in SYMBOLS for size in (0, 1, 5)]
+        choices += [{symbol: self.pick(range(5)) for symbol in SYMBOLS} for _ in range(4)]
+        return [
+            {v.name: self.draw(shape, v.array.dtype, sizes) for v, shape in self.inputs.items()}
+            for sizes in choices
+        ]
+
+    # ---- Building
+
+    def wrap(self, nodes, inputs, outputs, constants):
+        graph = helper.make_graph(nodes, "random", inputs, outputs, constants)
+        opsets = [helper.make_opsetid("", self.opset)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+
+    def chance(self, share):
+        return self.random.random() < share
+
+    def draw(self, shape, dtype, sizes):
+        shape = [sizes.get(size, size) for size in shape]
+        numbers = [self.random.randint(-12, 12) / 4 for _ in range(math.prod(shape))]
+        array = np.array(numbers).reshape(shape)
+        return np.asarray(array > 0 if dtype == "bool" else array, dtype)
+
+    def value(self, array):
+        self.count += 1
+        return Value(f"v{self.count}", array)
+
+    def constant(self, data, dtype="int64"):
+        value = self.value(np.array(data).astype(dtype))
+        self.constants.append(numpy_helper.from_array(value.array, value.name))
+        return value
+
+    def op(self, name, *operands, results=1, **attributes):
+        """Adds a node, and returns one of its results. A list stands for a constant."""
+        operands = [self.constant(x) if isinstance(x, list) else x for x in operands]
+        values = [self.value(None) for _ in range(results)]
+        names = [x.name if x else "" for x in operands]
+        node = helper.make_node(name, names, [value.name for value in values], **attributes)
+        given = [x for x in dict.fromkeys(operands) if x]
+        outputs = [helper.make_empty_tensor_value_info(value.name) for value in values]
+        alone = self.wrap([node], [x.declare() for x in given], outputs, [])
+        (arrays,) = run(alone, [{x.name: x.array for x in given}])
+        if arrays is None or any(a.size > MAX_ELEMENTS or a.ndim > 5 for a in arrays):
+            raise Rejected
+        self.nodes.append(node)
+        for value, array in zip(values, arrays, strict=True):
+            value.array = array
+        self.tensors += values[1:]
+        return values[0]
+
+    def with_axes(self, name, x, axes, operand_since=13, **attributes):
+        if self.opset >= operand_since:
+            return self.op(name, x, axes, **attributes)
+        return self.op(name, x, axes=axes, **attributes)
+
+    # ---- Choosing operands
+
+    def tensor(self):
+        return self.tensors[-1] if self.chance(0.6) else self.pick(self.tensors)
+
+    def axes(self, rank, most=2):
+        if not rank:
+            raise Rejected
+        axes = self.random.sample(range(rank), self.random.randint(1, min(rank, most)))
+        return [axis - rank * self.chance(0.4) for axis in axes]
+
+    def axis(self, x):
+        return self.axes(x.rank)[0]
+
+    def number(self, x, shape=()):
+        return self.constant(np.full(shape, self.pick([0, 0, 1, 1, 2, -1, 3])), x.array.dtype)
+
+    def partner(self, x):
+        if self.chance(0.5):
+            return self.pick([t for t in self.tensors if t.type == x.type])
+        shape = [self.pick([1, size]) for size in (1, *x.array.shape)][self.pick([0, 1, 2, 9]) :]
+        if self.chance(0.7):
+            return self.number(x, shape)
+        return self.constant(self.draw(shape, x.array.dtype, {}), x.array.dtype)
+
+    def read_size(self, x, axis):
+        if self.opset >= 15 and self.chance(0.3):
+            return self.op("Shape", x, start=axis, end=axis + 1 or x.rank)
+        shape = self.op("Shape", x)
+        if self.chance(0.5):
+            return self.op("Slice", shape, [axis], [axis + 1 or LAST])
+        return self.with_axes("Unsqueeze", self.op("Gather", shape, self.constant(axis)), [0])
+
+    def size(self, wanted):
+        """A tensor of one integer, which is `wanted` at the chosen sizes."""
+        axes = [(t, axis) for t in self.tensors for axis in range(-t.rank, t.rank)]
+        if not axes or self.chance(0.3):
+            return self.constant([wanted])
+        equal = [(t, axis) for t, axis in axes if t.array.shape[axis] == wanted]
+        size = self.read_size(*self.pick(equal if equal and self.chance(0.8) else axes))
+        found = int(size.array[0])
+        if found == wanted:
+            return size
+        if found and wanted % found == 0:
+            return self.op("Mul", size, self.size(wanted // found))
+        if wanted > 0 and found // 2 == wanted:
+            return self.op("Div", size, [2])
+        if self.chance(0.5):
+            return self.op("Sub", [wanted + found], size)
+        return self.op("Add", size, [wanted - found])
+
+    def size_list(self, wanted):
+        if not wanted or self.chance(0.3):
+            return self.constant(wanted)
+        return self.op("Concat", *[self.size(int(n)) for n in wanted], axis=0)
+
+    # ---- Proposals
+
+    def propose_cast(self, x):
+        if self.chance(0.2):
+            return self.op("CastLike", x, self.pick(self.tensors))
+        return self.op("Cast", x, to=helper.np_dtype_to_tensor_dtype(np.dtype(self.pick(TYPES))))
+
+    def propose_unary(self, x):
+        names = ["Neg", "Abs", "Relu", "Relu", "Floor", "Sign", "Identity", "Dropout"]
+        return self.op("Not" if x.array.dtype == bool else self.pick(names), x)
+
+    def propose_binary(self, x):
+        names = ["Add", "Sub", "Mul", "Min", "Max"] * 2 + ["Equal", "Less", "GreaterOrEqual"]
+        name = self.pick(["And", "Or", "Xor"] if x.array.dtype == bool else names)
+        return self.op(name, *self.random.sample([x, self.partner(x)], 2))
+
+    def propose_division(self, x):
+        divisor = self.constant(self.pick([1, 2, -2, 4]), x.array.dtype)
+        if self.chance(0.7):
+            return self.op("Div", x, divisor)
+        return self.op("Mod", x, divisor, fmod=self.pick([0, 1]))
+
+    def propose_bounds(self, x):
+        if self.chance(0.5):
+            return self.op(self.pick(["Min", "Max"]), x, self.number(x))
+        return self.op("Clip", x, *[self.number(x) if self.chance(0.7) else None for _ in "ab"])
+
+    def propose_where(self, x):
+        if self.chance(0.3):
+            condition = self.constant(self.pick([0, 1, [1], [[0]]]), bool)
+        else:
+            condition = self.op(self.pick(["Equal", "Greater"]), x, self.partner(x))
+        return self.op("Where", condition, *self.random.sample([x, self.partner(x)], 2))
+
+    def propose_shape(self, x):
+        if self.chance(0.4):
+            return self.size(self.pick(range(6)))
+        return self.op(self.pick(["Shape", "Shape", "Size"]), x)
+
+    def propose_reshape(self, x):
+        target = list(x.array.shape)
+        for _ in range(self.pick([0, 1, 1, 2])):
+            at = self.random.randint(0, len(target))
+            whole = math.prod(target[at : at + 2])
+            parts = [[whole], [1, whole], target[at : at + 2][::-1]]
+            target[at : at + 2] = self.pick(parts + [[2, whole // 2]] * (whole % 2 == 0))
+        zero = {"allowzero": 1} if self.opset >= 14 and self.chance(0.4) else {}
+        for at, size in enumerate(x.array.shape[: len(target)]):
+            if target[at] == size and not zero and self.chance(0.3):
+                target[at] = 0
+        if target and self.chance(0.4):
+            target[self.pick(range(len(target)))] = -1
+        return self.op("Reshape", x, self.size_list(target), **zero)
+
+    def propose_flatten(self, x):
+        return self.op("Flatten", x, axis=self.random.randint(-x.rank, x.rank))
+
+    def propose_squeeze(self, x):
+        ones = [axis for axis in self.axes(x.rank, 5) if x.array.shape[axis] == 1]
+        return self.with_axes("Squeeze", x, ones) if ones else self.propose_unsqueeze(x)
+
+    def propose_unsqueeze(self, x):
+        return self.with_axes("Unsqueeze", x, self.axes(x.rank + self.pick([1, 1, 2])))
+
+    def propose_transpose(self, x):
+        if x.rank < 2 or self.chance(0.2):
+            return self.op("Transpose", x)
+        return self.op("Transpose", x, perm=self.random.sample(range(x.rank), x.rank))
+
+    def propose_expand(self, x):
+        target = [self.pick([1, 2, 3] if n == 1 else [1, n]) for n in (1, *x.array.shape)]
+        return self.op("Expand", x, self.size_list(target[self.pick([0, 1, 1, 2]) :]))
+
+    def propose_tile(self, x):
+        return self.op("Tile", x, self.size_list([self.pick([1, 1, 2]) for _ in range(x.rank)]))
+
+    def propose_slice(self, x):
+        axes = self.axes(x.rank)
+        starts = self.size_list([self.pick([0, 0, 0, 1, 2, -1, -2, -9]) for _ in axes])
+        ends = self.size_list(
+            [self.pick([x.array.shape[axis]] * 2 + [0, 1, 2, -1, -9, 9]) for axis in axes]
+        )
+        if self.chance(0.3):
+            ends = [self.pick([LAST, LAST, -LAST]) for _ in axes]
+        steps = [self.pick([1, 1, 2, -1]) for _ in axes] if self.chance(0.4) else None
+        return self.op("Slice", x, starts, ends, axes, steps)
+
+    def propose_halves(self, x):
+        axis = self.axis(x)
+        middle = self.size(x.array.shape[axis] // 2)
+        self.tensors.append(self.op("Slice", x, [0], middle, [axis]))
+        return self.op("Slice", x, middle, [LAST], [axis])
+
+    def propose_split(self, x):
+        count = {"num_outputs": 2} if self.opset >= 18 else {}
+        return self.op("Split", x, axis=self.axis(x), results=2, **count)
+
+    def propose_concat(self, x):
+        axis = self.axis(x)
+        others = np.delete(x.array.shape, axis).tolist()
+        fitting = [
+            t
+            for t in self.tensors
+            if (t.type, t.rank) == (x.type, x.rank)
+            and np.delete(t.array.shape, axis).tolist() == others
+        ]
+        parts = [x, *self.random.choices(fitting, k=self.pick([0, 1, 1, 2]))]
+        return self.op("Concat", *self.random.sample(parts, len(parts)), axis=axis)
+
+    def propose_gather(self, x):
+        indices = self.constant(self.pick([0, -1, 1, [0], [1, 0], [[0, -1]]]))
+        return self.op("Gather", x, indices, axis=self.axis(x))
+
+    def propose_pad(self, x):
+        pads = [self.pick([0] * 6 + [1, 2]) for _ in range(2 * x.rank)]
+        return self.op("Pad", x, pads or None, self.number(x))
+
+    def propose_fill(self, x):
+        fill = numpy_helper.from_array(self.number(x, [1]).array)
+        return self.op("ConstantOfShape", self.op("Shape", x), value=fill)
+
+    def propose_range(self, x):
+        limit = self.op("Gather", self.op("Shape", x), self.constant(self.axis(x)))
+        start, step = self.pick([(0, 1), (0, 1), (1, 1), (0, 2), (3, -1)])
+        return self.op("Range", self.constant(start), limit, self.constant(step))
+
+    def propose_reduction(self, x):
+        name, since = self.pick([("ReduceSum", 13), ("ReduceMax", 18)])
+        axes, keep = self.axes(x.rank), self.pick([0, 1])
+        reduced = self.with_axes(name, x, axes, since, keepdims=keep)
+        return self.with_axes("Unsqueeze", reduced, axes) if self.chance(0.4) else reduced
