@@ -93,7 +93,7 @@ bool sample_explain(struct session *session, const struct sample *sample, rw_err
 
 static bool has_private_operators(const rw_model *model) {
     for (const rw_node *node = NULL; (node = rw_model_next_node(model, node));)
-        if (strcmp(rw_node_domain(node), RW_PRIVATE_DOMAIN) == 0)
+        if (strncmp(rw_node_domain(node), RW_PRIVATE_DOMAIN, strlen(RW_PRIVATE_DOMAIN)) == 0)
             return true;
     return false;
 }
