@@ -27,7 +27,7 @@ typedef enum rw_atom_kind {
 // What an expression is made of, at any depth.
 typedef struct rw_makeup {
     uint32_t newest_unknown, newest_input; // serial numbers, or 0
-    uint32_t weight;                       // atoms, counting repeats
+    uint32_t weight, compounds;            // all its atoms and the compound ones, counting repeats
     bool local;                            // it has a symbol that belongs to a subgraph
 } rw_makeup;
 

@@ -46,15 +46,18 @@ static void index_sources(rw_dims *dims) {
     }
 }
 
+static bool is_gone(const rw_value *value) {
+    while (value->successor)
+        value = value->successor;
+    return value->producer && value->producer->removed;
+}
+
 static const rw_source *sources_of(const rw_terms *terms) {
     rw_memo *memo = terms->memo;
     if (memo->sources_epoch != terms->dims->epoch)
         return NULL;
-    for (rw_source *first; (first = memo->first_source)->next; memo->first_source = first->next) {
-        const rw_node *producer = first->value->producer;
-        if (!producer || !producer->removed || first->value->successor)
-            break;
-    }
+    while (memo->first_source->next && is_gone(memo->first_source->value))
+        memo->first_source = memo->first_source->next;
     return memo->first_source;
 }
 

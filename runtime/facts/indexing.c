@@ -42,8 +42,12 @@ static rw_dim slice_length(rw_inference *in, rw_dim size, rw_dim *start, rw_dim 
 static void slice_contents(rw_inference *in, rw_dim start, rw_dim step) {
     rw_dim contents[RW_MAX_CONTENTS];
     int count = in->x->contents && !start.terms ? rw_content_count(&in->y) : -1;
-    for (int i = 0; i < count; i++)
-        contents[i] = in->x->contents[start.offset + i * step.offset];
+    int64_t at = start.offset;
+    for (int i = 0; i < count; i++, at += step.offset) {
+        if (at < 0 || at >= in->x->content_count)
+            return;
+        contents[i] = in->x->contents[at];
+    }
     rw_set_contents(in, &in->y, contents, count);
 }
 

@@ -2,7 +2,7 @@
 // for the sake of an argument, narrows them in turn.
 #include "runtime/facts/algebra.h"
 
-enum { MAX_SUPPOSED = 24, MAX_SPLIT_WEIGHT = 14 };
+enum { MAX_SUPPOSED = 24, MAX_OPENED = 4 };
 
 typedef struct supposition {
     int count;
@@ -76,7 +76,7 @@ static rw_interval opened_range(rw_dims *dims, rw_dim rest, int64_t factor, cons
 
 static rw_interval range_by_cases(const rw_terms *terms) {
     rw_interval range = RW_ANY_INTEGER;
-    if (terms->count < 2 || terms->makeup.weight > MAX_SPLIT_WEIGHT)
+    if (terms->count < 2 || terms->makeup.compounds > MAX_OPENED)
         return range;
     for (const rw_term *term = terms->items; term < terms->items + terms->count; term++) {
         const rw_atom *atom = term->factors[0];

@@ -69,6 +69,7 @@ static rw_makeup join(rw_makeup a, rw_makeup b) {
         .newest_unknown = a.newest_unknown > b.newest_unknown ? a.newest_unknown : b.newest_unknown,
         .newest_input = a.newest_input > b.newest_input ? a.newest_input : b.newest_input,
         .weight = a.weight + b.weight,
+        .compounds = a.compounds + b.compounds,
         .local = a.local || b.local,
     };
 }
@@ -145,6 +146,7 @@ static bool same_compound(const void *item, const void *key) {
 rw_atom *rw_compound(rw_dims *dims, rw_atom_kind kind, rw_dim a, rw_dim b) {
     rw_atom key = {.kind = kind, .a = a, .b = b, .hash = hash_dim(hash_dim(kind, a), b)};
     key.makeup = join(rw_dim_makeup(a), rw_dim_makeup(b));
+    key.makeup.compounds++;
     if (rw_dim_failed(a) || rw_dim_failed(b) || ++key.makeup.weight > RW_MAX_WEIGHT)
         return NULL;
     rw_atom *atom = rw_map_find(&dims->atoms, key.hash, same_compound, &key);

@@ -6,6 +6,7 @@
 
 #include "runtime/facts/infer.h"
 #include "runtime/fold/fold.h"
+#include "runtime/io/io.h"
 
 static void print_formula(rw_dim dim);
 
@@ -68,9 +69,11 @@ static void print_values(rw_value *const *values, size_t count) {
 
 // As the engine folds, but without an edit: every value keeps its name and its inferred facts.
 static void fold(rw_node *node) {
-    const rw_tensor *result = NULL;
-    if (node->output_count != 1 || !node->outputs[0] ||
-        rw_fold(node, RW_FOLD_SMALL, &result) != RW_FOLDED)
+    if (node->output_count != 1 || !node->outputs[0])
+        return;
+    const rw_tensor *result =
+        node->op->code == RW_OP_Constant ? rw_constant_node_tensor(node) : NULL;
+    if (!result && rw_fold(node, RW_FOLD_SMALL, &result) != RW_FOLDED)
         return;
     rw_refine(node->outputs[0], rw_facts_of_tensor(node->graph->model, result));
     node->outputs[0]->constant = result;
