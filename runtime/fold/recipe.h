@@ -36,7 +36,7 @@ struct rw_recipe {
     int64_t *settings; // whatever else the kernel needs
     size_t source_count, setting_count;
 
-    size_t grain;     // if not 0, ranges must start and end at multiples of this
+    size_t grain;     // if not 0, ranges start at multiples of this
     bool elementwise; // a source as long as the result is only read at the same positions
     bool total;       // the kernel never returns false
     uint64_t effort;  // operations for each element, beyond reading the sources once

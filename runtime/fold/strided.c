@@ -1,7 +1,8 @@
 // Operators whose result is a view of their operand.
 #include "runtime/fold/plan.h"
 
-enum { CACHE_LINE = 64, LARGEST_GRAIN = 16 << 20 };
+// A transposition reads this many adjacent bytes at a time, as far as a band can hold the rows.
+enum { TRANSPOSED_RUN = 256, LARGEST_BAND = 4 << 20 };
 
 static bool copy_view(const rw_recipe *recipe, size_t first, size_t count, void *out) {
     const rw_source *source = recipe->sources;
@@ -44,10 +45,11 @@ void rw_plan_trim_copy(rw_plan *plan) {
     bool in_order = view->rank == 0 || (view->rank == 1 && view->axes[0].step == 1);
     if (in_order && source->tensor.count == recipe->count)
         recipe->bytes = NULL;
-    // Take enough rows at once to use the whole of each cache line that is read.
-    if (rw_view_transposes(view) && view->axes[view->rank - 1].size <= LARGEST_GRAIN / CACHE_LINE)
-        recipe->grain =
-            (size_t)view->axes[view->rank - 1].size * CACHE_LINE / rw_type_width(recipe->type);
+    if (rw_view_transposes(view)) {
+        size_t row = (size_t)view->axes[view->rank - 1].size;
+        size_t run = rw_smaller(TRANSPOSED_RUN, LARGEST_BAND / row);
+        recipe->grain = row * (run / rw_type_width(recipe->type));
+    }
 }
 
 static rw_view *view_of_data(rw_plan *plan) {
