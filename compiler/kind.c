@@ -33,7 +33,7 @@ bool rw_static_fits(rw_static_kind kind, rw_static_kind expected) {
     if (rw_static_is(expected, RW_BASE_ANY))
         return kind.base != RW_BASE_NOTHING && kind.base != RW_BASE_REST;
     if (rw_static_is(expected, RW_BASE_OPERAND))
-        return rw_static_is_tensor(kind) || kind.base <= RW_BASE_STRING; // lists may nest
+        return rw_static_is_tensor(kind) || rw_static_is_data(kind);
     if (kind.lists || expected.lists)
         return false;
     return kind.base == expected.base ||

@@ -85,8 +85,9 @@ class RandomGraph:
         read = {name for node in self.nodes for name in node.input}
         outputs = [t for t in self.tensors if t.name not in read or self.chance(0.1)]
         inputs = [value.declare(shape) for value, shape in self.inputs.items()]
-        constants = [constant for constant in self.constants if constant.name in read]
         outputs = [value.declare() for value in dict.fromkeys(outputs or self.tensors[-1:])]
+        read |= {output.name for output in outputs}
+        constants = [constant for constant in self.constants if constant.name in read]
         return self.wrap(self.nodes, inputs, outputs, constants)
 
     def feeds(self):
@@ -330,6 +331,7 @@ class RandomGraph:
 
     def propose_reduction(self, x):
         name, since = self.pick([("ReduceSum", 13), ("ReduceMax", 18)])
-        axes, keep = self.axes(x.rank), self.pick([0, 1])
+        # ONNX Runtime ignores a negative axis when it reduces an empty tensor.
+        axes, keep = [axis % x.rank for axis in self.axes(x.rank)], self.pick([0, 1])
         reduced = self.with_axes(name, x, axes, since, keepdims=keep)
         return self.with_axes("Unsqueeze", reduced, axes) if self.chance(0.4) else reduced
