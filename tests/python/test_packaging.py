@@ -122,8 +122,9 @@ def assert_pip_installs(requirement, folder):
 
 
 def test_wheel(tmp_path):
-    build = sys.executable, "-m", "build", "--wheel", "--no-isolation"
-    harness.run(*build, "--outdir", tmp_path, harness.ROOT, cwd=tmp_path)
+    harness.run(
+        sys.executable, "-m", "pip", "wheel", harness.ROOT, cwd=tmp_path, env=USER_ENVIRONMENT
+    )
     (wheel,) = tmp_path.glob("onnx_rewire-*.whl")
     with zipfile.ZipFile(wheel) as archive:
         assert {"rewire/py.typed", "rewire/protobuf-c.LICENSE"} <= set(archive.namelist())
