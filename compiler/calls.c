@@ -41,7 +41,7 @@ static rw_lowered lower_node(rw_lowering *lowering, rw_scope *scope, rw_declared
                              const rw_syntax *call, const rw_lowered *operands,
                              const rw_syntax *unpacked) {
     if (!lowering->makes_nodes)
-        RW_FAULT(lowering, MISPLACED, call, "this makes a `%s` node, which only a rewrite can do%s",
+        RW_FAULT(lowering, MISPLACED, call, "only a rewrite can make a node, as this `%s` does%s",
                  op->spelling, operands ? "; `value(...)` reads a constant's number" : "");
     if (lowering->expanding && op->flags & RW_OP_PRIVATE)
         RW_PUSH(lowering->arena, &lowering->expanding->needs, op);

@@ -113,6 +113,7 @@ static const rw_pack *compile(rw_compiler *compiler) {
     const rw_pack *pack =
         rw_lower_program(&program, program.named.count ? program.named.items[0]->stem : "");
     stop_on_errors(program.diagnostics);
+    rw_program_find_hidden_rules(&program);
     return pack;
 }
 

@@ -25,6 +25,7 @@ compiler = static_library(
     'declare.c',
     'examples.c',
     'expression.c',
+    'hiding.c',
     'kind.c',
     'load.c',
     'operators.c',

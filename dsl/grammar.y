@@ -400,6 +400,9 @@ static int yyreport_syntax_error(const yypcontext_t *context, rw_parser *parser)
             if (!goes_without_saying(symbols[i], expected))
                 descriptions[count++] = yysymbol_name(symbols[i]);
     }
+    // Only a chain of comparisons leaves nothing but operators to expect.
+    if (!count)
+        descriptions[count++] = "the end of the comparison";
     rw_parser_expected(parser, descriptions, count);
     return 0;
 }
