@@ -9,6 +9,7 @@ enum {
     RW_MAX_DEGREE = 6,
     RW_MAX_TERMS = 16,
     RW_MAX_WEIGHT = 96,
+    RW_MAX_COMPOUNDS = 16,
     RW_MAX_NESTING = 48,
     RW_MAX_RELATIONS = 24,
     RW_MAX_LESSONS = 4096,
@@ -144,8 +145,12 @@ bool rw_dim_simpler(rw_dim a, rw_dim b);
 
 // ---- Simplifying (simplify.c)
 
+rw_dim rw_resolve_symbolic(rw_dim dim);
+
 // The simplest form of a dimension, given all that has been learned. Makes no symbol.
-rw_dim rw_resolve(rw_dim dim);
+static inline rw_dim rw_resolve(rw_dim dim) {
+    return dim.terms ? rw_resolve_symbolic(dim) : dim;
+}
 
 // The simplest form of a compound atom of resolved operands.
 rw_dim rw_simplify(rw_dims *dims, rw_atom_kind kind, rw_dim a, rw_dim b);

@@ -116,7 +116,7 @@ static void linear_attention(rw_inference *in) {
     if (!own_count)
         y.count = rw_attribute_dim(in, "q_num_heads");
     in->y.shape = RW_SHAPE(in, y.batch, y.length, hidden_size(in, y));
-    rw_type state = rw_input(in, PAST_STATE)->type;
+    rw_type state = rw_input(in, rw_operand(in->node, PAST_STATE) ? PAST_STATE : 0)->type;
     rw_give(in, 1, state, cache_shape(in, v, k.size));
     rw_give(in, 2, state, RW_SHAPE(in, v.batch, v.length, v.count, k.size, v.size));
 }

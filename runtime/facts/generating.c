@@ -81,7 +81,7 @@ static void random_tensor(rw_inference *in) {
 }
 
 static void dequantize_packed(rw_inference *in) {
-    in->y.type = rw_attribute_type(in, "output_dtype", RW_UNKNOWN);
+    in->y.type = rw_attribute_type(in, "output_dtype", RW_F32);
     in->y.shape = attribute_shape(in);
 }
 
@@ -121,12 +121,15 @@ static void dft(rw_inference *in) {
                : given.count == 1       ? rw_axis(given.at[0], sizes.count)
                                         : -1;
     bool halved = rw_attribute_int(in->node, "onesided", 0);
-    if (axis < 0 || (halved && rw_attribute_int(in->node, "inverse", 0))) {
+    bool to_real = halved && rw_attribute_int(in->node, "inverse", 0);
+    if (axis < 0) {
         sizes = rw_unknown_sizes(in, sizes.count);
     } else {
-        rw_dim length = rw_operand(in->node, 1) ? rw_scalar(in, 1) : sizes.at[axis];
-        sizes.at[axis] = halved ? one_sided(in, length) : length;
-        sizes.at[sizes.count - 1] = rw_dim_of(2);
+        rw_dim length = to_real ? rw_times(in, rw_plus(in, sizes.at[axis], -1), 2) : sizes.at[axis];
+        if (rw_operand(in->node, 1))
+            length = rw_scalar(in, 1);
+        sizes.at[axis] = halved && !to_real ? one_sided(in, length) : length;
+        sizes.at[sizes.count - 1] = rw_dim_of(to_real ? 1 : 2);
     }
     in->y.shape = rw_shape_of(in, &sizes);
 }

@@ -110,17 +110,8 @@ static void gather_nd(rw_inference *in) {
     in->y.shape = rw_shape_of(in, &sizes);
 }
 
-// The first operand's shape with another size on one axis.
-static const rw_shape *with_size(rw_inference *in, int axis, rw_dim size) {
-    rw_list sizes = rw_sizes(in, 0);
-    if (axis < 0)
-        return NULL;
-    sizes.at[axis] = size;
-    return rw_shape_of(in, &sizes);
-}
-
 static void top_k(rw_inference *in) {
-    in->y.shape = with_size(in, rw_attribute_axis(in, -1), rw_scalar(in, 1));
+    in->y.shape = rw_with_size(in, rw_attribute_axis(in, -1), rw_scalar(in, 1));
     rw_give(in, 1, RW_I64, in->y.shape);
 }
 
@@ -135,7 +126,7 @@ static void one_hot(rw_inference *in) {
 
 static const rw_shape *some_along_axis(rw_inference *in, rw_dim count) {
     bool flat = !rw_node_attribute(in->node, "axis");
-    return flat ? RW_SHAPE(in, count) : with_size(in, rw_attribute_axis(in, 0), count);
+    return flat ? RW_SHAPE(in, count) : rw_with_size(in, rw_attribute_axis(in, 0), count);
 }
 
 static void compress(rw_inference *in) {
@@ -161,14 +152,18 @@ static void non_max_suppression(rw_inference *in) {
     in->y = (rw_facts){.type = RW_I64, .shape = RW_SHAPE(in, rw_unknown_size(in), rw_dim_of(3))};
 }
 
-// The first operand's shape, with a last axis of unknown size.
-static void filtered(rw_inference *in) {
-    in->y.shape = with_size(in, rw_axis(-1, rw_facts_rank(in->x)), rw_unknown_size(in));
+static void filter_strings(rw_inference *in) {
+    in->y.shape = rw_with_size(in, rw_axis(-1, rw_facts_rank(in->x)), rw_unknown_size(in));
 }
 
 static void tf_idf(rw_inference *in) {
+    rw_ints columns = rw_attribute_ints(in, "ngram_indexes");
+    int64_t last = -1;
+    for (int64_t i = 0; i < columns.count; i++)
+        last = columns.at[i] > last ? columns.at[i] : last;
     in->y.type = RW_F32;
-    filtered(in);
+    in->y.shape =
+        rw_with_size(in, rw_axis(-1, rw_facts_rank(in->x)), rw_plus(in, rw_dim_of(last), 1));
 }
 
 static void string_split(rw_inference *in) {
@@ -183,7 +178,7 @@ rw_inferrer *const rw_indexing_operators[RW_OPCODE_COUNT] = {
     RW_INFER(Slice, slice), RW_INFER(Gather, gather), RW_INFER(GatherElements, gather_elements),
     RW_INFER(GatherND, gather_nd), RW_INFER(TopK, top_k), RW_INFER(OneHot, one_hot),
     RW_INFER(Compress, compress), RW_INFER(Unique, unique), RW_INFER(NonZero, non_zero),
-    RW_INFER(NonMaxSuppression, non_max_suppression), RW_INFER(StringNormalizer, filtered),
+    RW_INFER(NonMaxSuppression, non_max_suppression), RW_INFER(StringNormalizer, filter_strings),
     RW_INFER(TfIdfVectorizer, tf_idf), RW_INFER(StringSplit, string_split),
 };
 // clang-format on

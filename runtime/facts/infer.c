@@ -163,7 +163,22 @@ rw_list rw_elements(rw_inference *in, size_t operand) {
     return rw_elements_of(in, rw_operand(in->node, operand));
 }
 
+// A float constant that is a whole number, small enough for arithmetic on it to be exact.
+static bool is_whole(const rw_tensor *tensor, int64_t *whole) {
+    if (!tensor || !rw_type_is_float(tensor->type) || tensor->count != 1 ||
+        tensor->storage != RW_IN_MEMORY)
+        return false;
+    double number = rw_element_float(tensor->type, tensor->data, 0);
+    double limit = rw_type_bits(tensor->type) == 16 ? 1 << 7 : 1 << 22;
+    *whole = number >= -limit && number <= limit ? (int64_t)number : 0;
+    return (double)*whole == number;
+}
+
 rw_dim rw_scalar(rw_inference *in, size_t operand) {
+    const rw_value *value = rw_operand(in->node, operand);
+    int64_t whole = 0;
+    if (value && is_whole(value->constant, &whole))
+        return rw_dim_of(whole);
     rw_list elements = rw_elements(in, operand);
     if (elements.count == 1)
         return elements.at[0];
@@ -324,6 +339,14 @@ const rw_shape *rw_shape_of_dims(rw_inference *in, const rw_dim *dims, int count
 
 const rw_shape *rw_shape_of(rw_inference *in, const rw_list *sizes) {
     return rw_shape_of_dims(in, sizes->at, sizes->count);
+}
+
+const rw_shape *rw_with_size(rw_inference *in, int axis, rw_dim size) {
+    rw_list sizes = rw_sizes(in, 0);
+    if (axis < 0)
+        return NULL;
+    sizes.at[axis] = size;
+    return rw_shape_of(in, &sizes);
 }
 
 int rw_content_count(const rw_facts *facts) {

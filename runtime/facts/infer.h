@@ -107,6 +107,9 @@ const rw_shape *rw_shape_of_dims(rw_inference *in, const rw_dim *dims, int count
 extern const rw_shape rw_scalar_shape;
 extern const rw_facts rw_no_facts;
 
+// The first operand's shape with another size on one axis, which is from rw_axis.
+const rw_shape *rw_with_size(rw_inference *in, int axis, rw_dim size);
+
 // The length of a result that is short enough to have contents, or -1.
 int rw_content_count(const rw_facts *facts);
 

@@ -324,26 +324,35 @@ static void center_crop_pad(rw_inference *in) {
 
 // ---- Packing
 
-static void resize_axis(rw_inference *in, rw_dim size) {
-    rw_list sizes = rw_sizes(in, 0);
-    int axis = rw_attribute_axis(in, -1);
-    rw_list_remove(&sizes, axis);
-    rw_list_insert(&sizes, axis, size);
-    in->y.shape = rw_shape_of(in, &sizes);
+// Codes take a number of bits each, or else go in groups, as the digits of a number.
+static rw_dim packed_bits(rw_inference *in, rw_dim codes) {
+    if (rw_node_attribute(in->node, "bits"))
+        return rw_dim_multiply(in->dims, codes, rw_attribute_dim(in, "bits"));
+    int64_t radix = rw_attribute_int(in->node, "radix", 0), span = 1;
+    int64_t group = rw_attribute_int(in->node, "group_size", 0);
+    bool valid = radix >= 2 && group >= 1;
+    for (int64_t i = 0; valid && i < group; i++)
+        valid = !__builtin_mul_overflow(span, radix, &span);
+    if (!valid)
+        return rw_unknown_size(in);
+    return rw_times(in, rw_divide_up(in, codes, group), 64 - __builtin_clzll((uint64_t)span - 1));
 }
 
 static void pack(rw_inference *in) {
     in->y.type = rw_attribute_type(in, "output_type", RW_U8);
-    resize_axis(in, rw_unknown_size(in));
+    int axis = rw_attribute_axis(in, -1);
+    rw_dim bits = packed_bits(in, rw_size(in, 0, axis));
+    in->y.shape = rw_with_size(in, axis, rw_divide_up(in, bits, in->y.type == RW_U32 ? 32 : 8));
 }
 
 static void unpack(rw_inference *in) {
     in->y.type = RW_U8;
-    resize_axis(in, rw_scalar(in, 1));
+    in->y.shape = rw_with_size(in, rw_attribute_axis(in, -1), rw_scalar(in, 1));
 }
 
 static void bias_split_gelu(rw_inference *in) {
-    resize_axis(in, rw_dim_divide(in->dims, rw_size(in, 0, -1), rw_dim_of(2)));
+    in->y.shape = rw_with_size(in, rw_attribute_axis(in, -1),
+                               rw_dim_divide(in->dims, rw_size(in, 0, -1), rw_dim_of(2)));
 }
 
 // clang-format off

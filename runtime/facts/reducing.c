@@ -106,12 +106,14 @@ static void move_to_rows(const rw_inference *in, const char *name, rw_list *size
 }
 
 static void gemm(rw_inference *in) {
-    rw_list a = rw_rank(in, 0) < 0 ? rw_unknown_sizes(in, 2) : rw_sizes(in, 0);
+    bool any_rank = in->model->opset >= 29;
+    rw_list a = rw_rank(in, 0) < 0 && !any_rank ? rw_unknown_sizes(in, 2) : rw_sizes(in, 0);
     rw_list b = rw_rank(in, 1) < 0 ? rw_unknown_sizes(in, 2) : rw_sizes(in, 1);
+    if (b.count != 2 || (a.count != 2 && (!any_rank || rw_attribute_int(in->node, "transA", 0))))
+        return;
     move_to_rows(in, "transA", &a, -1);
     move_to_rows(in, "transB", &b, -1);
-    if (a.count == 2 && b.count == 2)
-        multiply_matrices(in, &a, &b);
+    multiply_matrices(in, &a, &b);
 }
 
 static void fused_mat_mul(rw_inference *in) {

@@ -162,9 +162,9 @@ static void refresh(const rw_terms *terms) {
     dims->nesting--;
 }
 
-rw_dim rw_resolve(rw_dim dim) {
+rw_dim rw_resolve_symbolic(rw_dim dim) {
     const rw_terms *terms = dim.terms;
-    if (!terms || rw_dim_failed(dim))
+    if (rw_dim_failed(dim))
         return dim;
     if (terms->memo->resolved_epoch != terms->dims->epoch) {
         if (terms->dims->nesting >= RW_MAX_NESTING)

@@ -74,6 +74,10 @@ static rw_makeup join(rw_makeup a, rw_makeup b) {
     };
 }
 
+static bool is_too_large(rw_makeup makeup) {
+    return makeup.weight > RW_MAX_WEIGHT || makeup.compounds > RW_MAX_COMPOUNDS;
+}
+
 static bool same_terms(const void *item, const void *key) {
     const rw_terms *a = item, *b = key;
     bool same = a->count == b->count;
@@ -95,7 +99,7 @@ static rw_dim intern(rw_dims *dims, const rw_term *items, int count) {
             key.makeup = join(key.makeup, items[i].factors[j]->makeup);
         }
     }
-    if (count < 0 || count > RW_MAX_TERMS || key.makeup.weight > RW_MAX_WEIGHT)
+    if (count < 0 || count > RW_MAX_TERMS || is_too_large(key.makeup))
         return RW_NO_DIM;
 
     rw_terms *terms = rw_map_find(&dims->polynomials, key.hash, same_terms, &key);
@@ -146,8 +150,9 @@ static bool same_compound(const void *item, const void *key) {
 rw_atom *rw_compound(rw_dims *dims, rw_atom_kind kind, rw_dim a, rw_dim b) {
     rw_atom key = {.kind = kind, .a = a, .b = b, .hash = hash_dim(hash_dim(kind, a), b)};
     key.makeup = join(rw_dim_makeup(a), rw_dim_makeup(b));
+    key.makeup.weight++;
     key.makeup.compounds++;
-    if (rw_dim_failed(a) || rw_dim_failed(b) || ++key.makeup.weight > RW_MAX_WEIGHT)
+    if (rw_dim_failed(a) || rw_dim_failed(b) || is_too_large(key.makeup))
         return NULL;
     rw_atom *atom = rw_map_find(&dims->atoms, key.hash, same_compound, &key);
     if (!atom) {
