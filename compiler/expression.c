@@ -92,13 +92,13 @@ static rw_lowered lower_name(rw_lowering *lowering, rw_scope *scope, const rw_sy
         return (rw_lowered){rw_lower_leaf(lowering, name, RW_EXPR_SLOT, entry->variable->slot),
                             entry->variable->kind};
     }
-    rw_type type = rw_lower_type_named(name);
-    if (type)
-        return (rw_lowered){rw_lower_leaf(lowering, name, RW_EXPR_TYPE, type), RW_SCALAR(TYPE)};
     rw_definition *constant = rw_program_find(program, RW_SPACE_CALLABLE, scope->module, name);
     if (constant && constant->syntax->marks & RW_MARK_CONST)
         return rw_lower_function_body(lowering, rw_scope_new(lowering, constant->module, NULL),
                                       constant, name, unpacked);
+    rw_type type = rw_lower_type_named(name);
+    if (type)
+        return (rw_lowered){rw_lower_leaf(lowering, name, RW_EXPR_TYPE, type), RW_SCALAR(TYPE)};
     const rw_definition *setting =
         rw_program_find(program, RW_SPACE_ASSUMPTION, scope->module, name);
     if (setting && setting->syntax->right) {

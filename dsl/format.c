@@ -35,6 +35,7 @@ typedef struct formatter {
     size_t column;
     RW_VECTOR(frame) frames;
     written last;
+    rw_token upcoming; // the first token after the current one that is no comment
 } formatter;
 
 static bool is_opener(token_kind kind) {
@@ -118,7 +119,8 @@ static size_t indent_of(formatter *out, token_kind kind) {
     if (is_closer(kind))
         return in->outer_indent;
     bool stands_level = (in->is_aligned && in->opener != TOKEN_OPEN_BRACE) ||
-                        (in->leader == TOKEN_IF && kind == TOKEN_ELSE);
+                        (in->leader == TOKEN_IF && kind == TOKEN_ELSE) ||
+                        (kind == TOKEN_COMMENT && is_closer(out->upcoming.kind));
     if (in->leader == TOKEN_END || stands_level)
         return in->indent;
     return in->indent + (in->leader_is_padded ? CLAUSE_WIDTH : INDENT);
@@ -158,17 +160,14 @@ static written describe(formatter *out, rw_token token, bool starts_line) {
     };
 }
 
-static bool ends_item(const frame *in, rw_token token) {
+static bool ends_item(const frame *in, rw_token token, token_kind next) {
     if (token.kind == TOKEN_COMMA)
         return in->opener == TOKEN_OPEN_PAREN || in->opener == TOKEN_OPEN_BRACKET;
     if (token.kind != TOKEN_CLOSE_BRACE)
         return token.kind == TOKEN_SEMICOLON;
     if (!in->is_rule)
         return in->opener == TOKEN_END && in->leader == TOKEN_RULE;
-    do
-        token = after(token);
-    while (token.kind == TOKEN_COMMENT);
-    return starts_clause(token.kind) || token.kind == TOKEN_CLOSE_BRACE;
+    return starts_clause(next) || next == TOKEN_CLOSE_BRACE;
 }
 
 static void track(formatter *out, rw_token token, bool starts_line) {
@@ -180,7 +179,7 @@ static void track(formatter *out, rw_token token, bool starts_line) {
         in->leader = token.kind;
         in->leader_is_padded = now.is_padded;
     }
-    if (ends_item(in, token))
+    if (ends_item(in, token, out->upcoming.kind))
         in->leader = TOKEN_END;
     if (is_opener(token.kind))
         open_frame(out, token);
@@ -210,8 +209,10 @@ static void format_file(formatter *out, const char *name, const char *text, size
     if (!source || !rw_syntax_parse(&out->diagnostics, source))
         rw_diagnostics_stop(&out->diagnostics);
     RW_PUSH(&out->arena, &out->frames, (frame){.opener = TOKEN_END, .leader = TOKEN_END});
-    rw_token previous = {.span = {source, 0, 0}};
+    rw_token previous = out->upcoming = (rw_token){.span = {source, 0, 0}};
     for (rw_token token = after(previous); token.kind != TOKEN_END; token = after(token)) {
+        while (out->upcoming.span.start <= token.span.start || out->upcoming.kind == TOKEN_COMMENT)
+            out->upcoming = after(out->upcoming);
         format_token(out, token, breaks_between(previous, token));
         previous = token;
         if (out->output.count >= RW_MAX_SOURCE_BYTES) {
