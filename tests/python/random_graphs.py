@@ -90,14 +90,35 @@ class RandomGraph:
         constants = [constant for constant in self.constants if constant.name in read]
         return self.wrap(self.nodes, inputs, outputs, constants)
 
-    def feeds(self):
+    def feeds(self, model):
+        """Inputs that the model accepts, at the chosen sizes and others, 0 and 1 among them."""
         choices = [self.sizes, dict.fromkeys(SYMBOLS, 1), dict.fromkeys(SYMBOLS, 0)]
         choices += [self.sizes | {symbol: size} for symbol in SYMBOLS for size in (0, 1, 5)]
         choices += [{symbol: self.pick(range(5)) for symbol in SYMBOLS} for _ in range(4)]
-        return [
+        feeds = [
             {v.name: self.draw(shape, v.array.dtype, sizes) for v, shape in self.inputs.items()}
             for sizes in choices
         ]
+        names = [name for node in self.nodes for name in node.output]
+        outputs = [*map(helper.make_empty_tensor_value_info, names), *model.graph.output]
+        outputs = list({output.name: output for output in outputs}.values())
+        exposed = self.wrap(self.nodes, model.graph.input, outputs, model.graph.initializer)
+        constants = {c.name: numpy_helper.to_array(c) for c in self.constants}
+        return [
+            feed
+            for feed, arrays in zip(feeds, run(exposed, feeds), strict=True)
+            if arrays
+            and self.concats_fit(constants | feed | dict(zip(names, arrays, strict=False)))
+        ]
+
+    def concats_fit(self, arrays):
+        """ONNX Runtime lets an empty operand have any shape, and leaves the result unwritten."""
+        for node in self.nodes:
+            if node.op_type == "Concat":
+                axis = node.attribute[0].i
+                if len({tuple(np.delete(arrays[name].shape, axis)) for name in node.input}) > 1:
+                    return False
+        return True
 
     # ---- Building
 
@@ -285,9 +306,9 @@ class RandomGraph:
         ends = self.size_list(
             [self.pick([x.array.shape[axis]] * 2 + [0, 1, 2, -1, -9, 9]) for axis in axes]
         )
-        if self.chance(0.3):
-            ends = [self.pick([LAST, LAST, -LAST]) for _ in axes]
         steps = [self.pick([1, 1, 2, -1]) for _ in axes] if self.chance(0.4) else None
+        if self.chance(0.3):
+            ends = [LAST if step > 0 else -LAST for step in steps or [1] * len(axes)]
         return self.op("Slice", x, starts, ends, axes, steps)
 
     def propose_halves(self, x):

@@ -9,7 +9,7 @@ import onnx
 import pytest
 
 import harness
-from random_graphs import RandomGraph, run
+from random_graphs import RandomGraph, Rejected
 
 SEEDS = range(*map(int, os.environ.get("REWIRE_SEEDS", "0:100").split(":")))
 
@@ -17,8 +17,11 @@ SEEDS = range(*map(int, os.environ.get("REWIRE_SEEDS", "0:100").split(":")))
 @pytest.mark.parametrize("seed", SEEDS)
 def test_outputs_stay_the_same(seed, optimize):
     graph = RandomGraph(seed)
-    model, feeds = graph.model(), graph.feeds()
-    accepted = [feed for feed, outputs in zip(feeds, run(model, feeds), strict=True) if outputs]
+    model = graph.model()
+    try:
+        feeds = graph.feeds(model)
+    except Rejected:
+        pytest.skip("ONNX's shape inference refuses this graph, though each node runs")
     result = optimize(model, "--verify-graph", "--target", ["onnx", "ort"][seed % 2])
     onnx.checker.check_model(result)
-    harness.assert_same(model, result, accepted)
+    harness.assert_same(model, result, feeds)
