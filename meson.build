@@ -23,6 +23,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-DRW_FUZZING', language: 'c')
+endif
+
 public_headers = include_directories('runtime/include')
 all_headers = [include_directories('.'), public_headers]
 

@@ -6,7 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 8, FIRST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20 };
+// A test sets this to 0, which makes every request a call of malloc that it can fail.
+#ifndef RW_LARGEST_BLOCK
+#define RW_LARGEST_BLOCK (1 << 20)
+#endif
+
+// A poisoned gap after each request lets AddressSanitizer see an overrun into the next.
+#if defined(__SANITIZE_ADDRESS__) || defined(RW_FUZZING)
+enum { GAP = 16 };
+#else
+enum { GAP = 0 };
+#endif
+
+enum { ALIGNMENT = 8, FIRST_BLOCK = 16 << 10 };
 
 struct rw_arena_block {
     rw_arena_block *older;
@@ -16,8 +28,8 @@ struct rw_arena_block {
 
 static void add_block(rw_arena *arena, size_t needed) {
     size_t size = arena->newest ? arena->newest->size * 2 : FIRST_BLOCK;
-    if (size > LARGEST_BLOCK)
-        size = LARGEST_BLOCK;
+    if (size > RW_LARGEST_BLOCK)
+        size = RW_LARGEST_BLOCK;
     if (size < needed)
         size = needed;
     rw_arena_block *block = malloc(sizeof *block + size);
@@ -34,7 +46,7 @@ void *rw_arena_take(rw_arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         rw_fail_memory(arena->trap);
-    size_t padded = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    size_t padded = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + GAP;
     if (!arena->newest || padded > (size_t)(arena->end - arena->next))
         add_block(arena, padded);
     void *memory = arena->next;

@@ -2,3 +2,4 @@ check = dependency('check', required: get_option('tests'))
 if check.found()
   subdir('unit')
 endif
+subdir('fuzz')
