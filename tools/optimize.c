@@ -1,4 +1,5 @@
 // rewire optimize
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -124,6 +125,8 @@ static int run(struct session *session, int argc, char **argv) {
         return status;
     if (!add_packs(session))
         return EXIT_FAILURE;
+    // A closed pipe is then a write error, which is reported and leaves no temporary file.
+    signal(SIGPIPE, SIG_IGN);
     FILE *log = is_standard_output(request.output) ? stderr : stdout;
 
     rw_error error;

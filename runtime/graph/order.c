@@ -2,6 +2,8 @@
 // its subgraphs. Graphs can be a million nodes deep, so no walk here recurses along an edge.
 #include "runtime/graph/graph.h"
 
+enum { NEAREST_NEEDS = 64 };
+
 typedef RW_VECTOR(rw_node *) node_stack;
 
 // Pushes what a node depends on, so that the earliest is popped first.
@@ -78,12 +80,29 @@ void rw_model_sort(rw_model *model) {
     rw_arena_rewind(&model->scratch, mark);
 }
 
+// What a node needs cannot need it. Marking the nearest of those keeps a search out of the long
+// chains of equal `order` that repeated rewrites in one place make.
+static void mark_nearest_needs(const rw_node *node, uint32_t visit) {
+    const rw_node *nearest[NEAREST_NEEDS] = {node};
+    for (size_t next = 0, count = 1; next < count; next++) {
+        for (size_t i = 0; i < nearest[next]->input_count && count < NEAREST_NEEDS; i++) {
+            const rw_value *operand = nearest[next]->inputs[i].value;
+            rw_node *producer = operand ? operand->producer : NULL;
+            if (producer && producer->order == node->order && producer->visit != visit) {
+                producer->visit = visit;
+                nearest[count++] = producer;
+            }
+        }
+    }
+}
+
 bool rw_value_needs(const rw_value *value, const rw_node *node) {
     if (!value->producer || value->producer->order < node->order)
         return false;
     rw_model *model = node->graph->model;
     rw_arena_mark mark = model->scratch;
     uint32_t visit = ++model->visit;
+    mark_nearest_needs(node, visit);
     node_stack pending = {0};
     RW_PUSH(&model->scratch, &pending, value->producer);
     bool found = false;
