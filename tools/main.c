@@ -56,7 +56,7 @@ int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN);
     struct session session = {.options = rw_options_new(), .compiler = rw_compiler_new()};
     session.arena.trap = &session.trap;
-    int status = run(&session, argc, argv, &(rw_error){RW_OK});
+    int status = run(&session, argc, argv, &(rw_error){0});
     end_run(&session);
     rw_arena_free(&session.arena);
     rw_compiler_free(session.compiler);

@@ -54,7 +54,7 @@ static void test_rule(tester *self, const rw_pack *pack, const rw_table_rule *ru
     for (size_t i = 0; i < rule->examples.count; i++) {
         struct sample sample = {pack, rule, .example = &pack->examples[rule->examples.first + i]};
         rw_arena_mark mark = self->session->arena;
-        rw_error error = {RW_OK};
+        rw_error error = {0};
         ++*(passes(self, &sample, &error) ? &self->passed : &self->failed);
         if (error.status != RW_OK)
             put_failure(self, &sample, error.message);

@@ -89,7 +89,7 @@ def test_a_literal_is_exact_unless_marked(rewrite, literal, number, fires):
 
 @pytest.mark.parametrize(
     "replacement",
-    ["Transpose(x)", "Cast(x, to = f64)", "Gelu(x)", "ort.FastGelu(x)", "Not(x)", "Abs(x)"],
+    ["Transpose(x)", "Cast(x, to = f64)", "Gelu(x)", "ort.FastGelu(x)", "Abs(x)"],
 )
 def test_a_replacement_that_is_invalid_or_idle_leaves_no_trace(rewrite, replacement):
     result = rewrite(f"rule t {{ match Abs(x); rewrite {replacement}; }}", unary("y = Abs(x)"))

@@ -12,7 +12,7 @@ import harness
 INPUTS = "x: f32[N, 4], m: f32[M], w: const f32[2, 3]"
 BODY = """[Sum(Abs(x), tensor([7, 7, 7, 7], f32), tensor([1, 2, 1, 2], f32), tensor(0.5, f32),
                Cast(Expand(tensor(1, i8), Shape(x)), to = f32), ReduceMax(m * ReduceMax(w)))]"""
-PATTERN = """Sum(y = Abs(x: [N, _]), flat, pairs, half, Cast(Expand(_, sizes), .._),
+PATTERN = """Sum((y = Abs(x: [N, _])), flat, pairs, half, Cast(Expand(_, sizes), .._),
                  ReduceMax((m: [M]) * _))"""
 
 TRUE = """

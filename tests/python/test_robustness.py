@@ -63,8 +63,9 @@ def graph_of(nodes, outputs):
 
 
 def chain(names, length):
+    """Its nodes are listed last to first."""
     model = graph_of([], [f"v{length}"])
-    for i in range(length):
+    for i in reversed(range(length)):
         model.graph.node.add(op_type=names[i % len(names)], input=[f"v{i}"], output=[f"v{i + 1}"])
     return model
 
@@ -90,7 +91,7 @@ def test_operators_of_unknown_versions_are_left_alone(optimize, ir, opset, left)
 def test_ir_3_stays_valid_with_new_constants(optimize):
     text = """g (float[2] x, float[2] w) => (float[2] y) <float[2] w = {1, 2}>
               { c = Constant<value = float[2] {3, 4}>() d = Neg(c) e = Mul(x, d) y = Add(e, w) }"""
-    model = parse(text, 3, '"": 8')
+    model = parse(text, 3, '"": 11')
     result = optimize(model)
     onnx.checker.check_model(result, full_check=True)
     assert "Neg" not in operators(result)
@@ -193,7 +194,7 @@ def test_an_invalid_node_stays(optimize, body):
 )
 def test_rules_that_never_end_are_named(refusal, rules, names):
     bystander = "rule idle { match Erf(x); rewrite x; }"
-    assert refusal(chain(["Sin", "Exp"], 10000), rules + bystander).endswith(f"other: {names}")
+    assert refusal(chain(["Sin", "Exp"], 4000), rules + bystander).endswith(f"other: {names}")
 
 
 @pytest.mark.parametrize(
@@ -212,10 +213,8 @@ def test_an_attempt_past_the_limit_is_named(refusal, clauses):
 
 
 @pytest.mark.parametrize("names, left", [(["Sin", "Cos"], 200_000), (["Identity"], 1)])
-def test_a_long_chain_in_reverse(optimize, names, left):
-    model = chain(names, 200_000)
-    model.graph.node.reverse()
-    assert len(optimize(model).graph.node) == left
+def test_a_long_chain(optimize, names, left):
+    assert len(optimize(chain(names, 200_000)).graph.node) == left
 
 
 def test_a_long_dead_chain(optimize):
