@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -184,6 +185,7 @@ static int run(job *work, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); // a write error instead, after which the temporary files go
     job work = {.compiler = rw_compiler_new()};
     int status = run(&work, argc, argv);
     rw_compiler_free(work.compiler);

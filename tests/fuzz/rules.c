@@ -1,13 +1,28 @@
-// Fuzzes the compiler and the emitter, and runs what compiles on its own examples.
+// Fuzzes the formatter, the compiler and the emitter, and runs what compiles on its own examples.
 #include <stdlib.h>
 #include <string.h>
 
 #include "compiler/emit.h"
+#include "dsl/format.h"
 #include "rewire/compiler.h"
 #include "runtime/engine/example.h"
 #include "tests/fuzz/target.h"
 
 enum { MOST_EXAMPLES = 6 };
+
+static char *formatted(const char *text, size_t size) {
+    char *diagnostics = NULL, *result = rw_format("fuzz.rw", text, size, &diagnostics);
+    free(diagnostics);
+    return result;
+}
+
+static void check_formatter(const char *text, size_t size) {
+    char *once = formatted(text, size), *twice = once ? formatted(once, strlen(once)) : NULL;
+    if (once && (!twice || strcmp(once, twice) != 0))
+        give_up("formatting twice differs from formatting once", once);
+    free(once);
+    free(twice);
+}
 
 static void emit(const rw_pack *pack) {
     FILE *nowhere = fopen("/dev/null", "w");
@@ -43,6 +58,7 @@ static void run_examples(const rw_pack *pack, size_t variant) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    check_formatter((const char *)data, size);
     rw_compiler *compiler = rw_compiler_new();
     rw_compiler_add_text(compiler, "fuzz.rw", (const char *)data, size);
     rw_compiler_keep_examples(compiler, true);

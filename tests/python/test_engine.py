@@ -98,7 +98,8 @@ def test_a_replacement_that_is_invalid_or_idle_leaves_no_trace(rewrite, replacem
 
 
 @pytest.mark.parametrize(
-    "flags, opset, chosen", [((), 18, "Sin"), ((), 20, "Gelu"), (("--target", "ort"), 18, "FastGelu")]
+    "flags, opset, chosen",
+    [((), 18, "Sin"), ((), 20, "Gelu"), (("--target", "ort"), 18, "FastGelu")],
 )
 def test_the_first_valid_replacement_applies(rewrite, flags, opset, chosen):
     rule = "rule t { match Abs(x); rewrite ort.FastGelu(x) | Gelu(x); rewrite Sin(x); }"

@@ -7,19 +7,18 @@
 #include "runtime/engine/example.h"
 #include "tests/unit/suite.h"
 
-static const char rules[] =
-    "domain onnx = \"\" version 18;\n"
-    "commutative op Mul(A: T, B: T) -> (C: T) where T: any;\n"
-    "op Neg(X: T) -> (Y: T) where T: any;\n"
-    "op Reshape(data: T, shape: i64) -> (reshaped: T) where T: any;\n"
-    "private op Square(x: T) -> (y: like x) where T: any = x * x;\n"
-    "assumption granted;\n"
-    "rule square {\n"
-    "    match -(x: [N, D]) * -x | x * -x;\n"
-    "    assume granted;\n"
-    "    rewrite Reshape(Square(x), [N, D]);\n"
-    "    fires (x: f32[N, 4], w: const f32[4]) { -x * -x * -w }\n"
-    "}\n";
+static const char rules[] = "domain onnx = \"\" version 18;\n"
+                            "commutative op Mul(A: T, B: T) -> (C: T) where T: any;\n"
+                            "op Neg(X: T) -> (Y: T) where T: any;\n"
+                            "op Reshape(data: T, shape: i64) -> (reshaped: T) where T: any;\n"
+                            "private op Square(x: T) -> (y: like x) where T: any = x * x;\n"
+                            "assumption granted;\n"
+                            "rule square {\n"
+                            "    match -(x: [N, D]) * -x | x * -x;\n"
+                            "    assume granted;\n"
+                            "    rewrite Reshape(Square(x), [N, D]);\n"
+                            "    fires (x: f32[N, 4], w: const f32[4]) { -x * -x * -w }\n"
+                            "}\n";
 
 enum { UNTRACED = RW_RECORD_EVENTS + 1 };
 
