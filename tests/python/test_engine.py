@@ -51,7 +51,7 @@ def assert_fires(result, fires):
 
 
 @pytest.mark.parametrize(
-    "call, fires",
+    ("call", "fires"),
     [
         ("Gemm(x, w)", True),
         ("Gemm<alpha = 1.0, transB = 0>(x, w)", True),
@@ -66,20 +66,20 @@ def test_what_is_not_mentioned_is_absent_or_default(rewrite, call, fires):
     assert_fires(rewrite(rule, unary(f"y = {call}", ", float[3, 3] w")), fires)
 
 
-@pytest.mark.parametrize("inputs, fires", [("", True), (", float w", False)])
+@pytest.mark.parametrize(("inputs", "fires"), [("", True), (", float w", False)])
 def test_an_initializer_that_is_an_input_is_no_constant(rewrite, inputs, fires):
     text = f"g (float[2] x {inputs}) => (float[2] y) <float w = {{1}}> {{ y = Mul(x, w) }}"
     assert_fires(rewrite("rule t { match x * 1; rewrite Sin(x); }", text), fires)
 
 
-@pytest.mark.parametrize("shape, fires", [("N, N", True), ("N, M", False), ("?, ?", False)])
+@pytest.mark.parametrize(("shape", "fires"), [("N, N", True), ("N, M", False), ("?, ?", False)])
 def test_unknown_dimensions_differ(rewrite, shape, fires):
     text = f"g (float[{shape}] x) => (float[{shape}] y) {{ y = Relu(x) }}"
     assert_fires(rewrite("rule t { match Relu(x: [D, D]); rewrite Sin(x); }", text), fires)
 
 
 @pytest.mark.parametrize(
-    "literal, number, fires",
+    ("literal", "number", "fires"),
     [("0.5", 0.5, True), ("0.5", 0.50000006, False), ("~0.5", 0.50000006, True), ("~0.5", 0.51, 0)],
 )
 def test_a_literal_is_exact_unless_marked(rewrite, literal, number, fires):
@@ -98,7 +98,7 @@ def test_a_replacement_that_is_invalid_or_idle_leaves_no_trace(rewrite, replacem
 
 
 @pytest.mark.parametrize(
-    "flags, opset, chosen",
+    ("flags", "opset", "chosen"),
     [((), 18, "Sin"), ((), 20, "Gelu"), (("--target", "ort"), 18, "FastGelu")],
 )
 def test_the_first_valid_replacement_applies(rewrite, flags, opset, chosen):
@@ -116,7 +116,7 @@ OTHER_USERS = {
 
 
 @pytest.mark.parametrize("user", OTHER_USERS)
-@pytest.mark.parametrize("keep, negs", [("", 2), ("keep", 1)])
+@pytest.mark.parametrize(("keep", "negs"), [("", 2), ("keep", 1)])
 def test_a_shared_value_blocks_a_match_unless_kept(check, user, keep, negs):
     text = unary(f"n = Neg(x) y = Neg(n) {OTHER_USERS[user]}", ", bool c", ", float[2, 3] z")
     assert check(f"rule t {{ match Neg({keep} Neg(x)); rewrite x; }}", text)["Neg"] == negs
@@ -138,7 +138,7 @@ def test_inputs_and_outputs_stay(rewrite):
 
 
 @pytest.mark.parametrize(
-    "call, left",
+    ("call", "left"),
     [("Relu(x)", 1), ("RandomUniformLike(x)", 2), ("Bernoulli(x)", 2), ("acme.Roll(x)", 2)],
 )
 def test_only_pure_operators_merge(rewrite, call, left):
@@ -166,7 +166,8 @@ CONTROL_FLOW = {
     "If": f"""y = If(c) <then_branch = a () => (float[2, 3] m) {{ {TWICE.format("x")} }},
                          else_branch = b () => (float[2, 3] q) {{ q = Relu(x) }}>""",
     "Loop": f"""trips = Constant<value_int = 3>()
-        y = Loop(trips, c, x) <body = b (int64 i, bool go, float[2, 3] s) => (bool on, float[2, 3] t)
+        y = Loop(trips, c, x) <body =
+            b (int64 i, bool go, float[2, 3] s) => (bool on, float[2, 3] t)
             {{ on = Identity(go) {TWICE.format("s")} t = Add(m, x) }}>""",
     "Scan": f"""y = Scan(x) <num_scan_inputs = 1, body = b (float[3] row) => (float[3] m)
             {{ {TWICE.format("row")} }}>""",
@@ -195,7 +196,7 @@ def test_sibling_branches_share_no_node(check):
     assert check(UNDO_NEG, unary(body, ", bool c"), feeds=BOTH_WAYS)["If"] == 1
 
 
-@pytest.mark.parametrize("size, left", [(6, {"Exp": 1}), (5, {"Neg": 1, "Relu": 1, "Exp": 1})])
+@pytest.mark.parametrize(("size", "left"), [(6, {"Exp": 1}), (5, {"Neg": 1, "Relu": 1, "Exp": 1})])
 def test_a_certain_if_dissolves_and_joins_matches(check, size, left):
     body = f"""s = Size(x) k = Constant<value_int = {size}>() c = Equal(s, k) n = Neg(x)
         u = If(c) <then_branch = a () => (float[2, 3] p) {{ p = Neg(n) }},
@@ -212,10 +213,10 @@ SIBLINGS = """rule t {
 }"""
 
 
-@pytest.mark.parametrize("source, products", [("v", 1), ("a", 2)])
+@pytest.mark.parametrize(("source", "products"), [("v", 1), ("a", 2)])
 def test_two_roots_merge_unless_one_needs_the_other(check, source, products):
     text = f"""g (float[3, 3] x, float[3, 3] v) => (float[3, 3] y)
-               {{ a = MatMul(x, v) e = Exp(a) w = Relu({source}) b = MatMul(x, w) y = Add(e, b) }}"""
+        {{ a = MatMul(x, v) e = Exp(a) w = Relu({source}) b = MatMul(x, w) y = Add(e, b) }}"""
     assert check(SIBLINGS, text)["MatMul"] == products
 
 
@@ -252,7 +253,7 @@ COUNTING = "assumption most: int;" + renaming("t1", "Abs", "Sin", "assume most; 
 
 
 @pytest.mark.parametrize(
-    "rules, flags, result",
+    ("rules", "flags", "result"),
     [
         (TO_SIN + TO_COS, "", "Sin"),
         (SIN_TO_TAN + TO_SIN, "", "Tan"),
@@ -279,6 +280,7 @@ def test_which_rule_applies(rewrite, rules, flags, result):
 def test_private_operators_expand_through_each_other(check):
     rules = """
         private op Square(x: T) -> (y: like x) where T: any = x * x;
-        private op Fourth(x: T, times: float) -> (y: like x) where T: any = Square(Square(x)) * times;
+        private op Fourth(x: T, times: float) -> (y: like x) where T: any =
+            Square(Square(x)) * times;
         rule t { match Pow(x, 4); rewrite Fourth(x, times = 1.0); }"""
     assert check(rules, unary("e = Constant<value_float = 4.0>() y = Pow(x, e)")) == {"Mul": 3}

@@ -54,7 +54,7 @@ def run_examples(folder, rules):
 
 
 @pytest.mark.parametrize(
-    "text, guard, verdict",
+    ("text", "guard", "verdict"),
     [(TRUE, "{0}", "fires"), (UNPROVED, "({0}) or not ({0})", "refuses")],
     ids=["true", "unproved"],
 )

@@ -79,7 +79,9 @@ def test_model_cases_fit_the_cap(case, tmp_path):
     assert len(harness.nodes(onnx.load(tmp_path / "out.onnx"))) <= len(harness.nodes(case.model()))
 
 
-@pytest.mark.parametrize("ir, opset, left", [(10, 18, 1), (99, 18, 1), (10, 99, 3), (3, 1, 3)])
+@pytest.mark.parametrize(
+    ("ir", "opset", "left"), [(10, 18, 1), (99, 18, 1), (10, 99, 3), (3, 1, 3)]
+)
 def test_operators_of_unknown_versions_are_left_alone(optimize, ir, opset, left):
     text = """g (float[2, 3] x) => (float[2, 3] y)
               { a = Transpose<perm = [1, 0]>(x) b = Transpose<perm = [1, 0]>(a) y = Relu(b) }"""
@@ -174,7 +176,8 @@ INVALID = [
 @pytest.mark.parametrize("body", INVALID)
 def test_an_invalid_node_stays(optimize, body):
     model = parse(f"""g (float[2, 2] x) => (y)
-        <float[2, 2] w = {{1, 2, 3, 4}}, int64[1] zero = {{0}}, int64[1] far = {{99}}> {{ {body} }}""")
+        <float[2, 2] w = {{1, 2, 3, 4}}, int64[1] zero = {{0}}, int64[1] far = {{99}}>
+        {{ {body} }}""")
     result = optimize(model, "--verify-graph")
     assert result.graph.node[-1].op_type == model.graph.node[-1].op_type
 
@@ -183,10 +186,11 @@ def test_an_invalid_node_stays(optimize, body):
 
 
 @pytest.mark.parametrize(
-    "rules, names",
+    ("rules", "names"),
     [
         (
-            "rule there { match Sin(x); rewrite Cos(x); } rule back { match Cos(x); rewrite Sin(x); }",
+            "rule there { match Sin(x); rewrite Cos(x); }"
+            "rule back { match Cos(x); rewrite Sin(x); }",
             "there, back",
         ),
         ("rule grow { match Sin(x); rewrite Sin(Tan(x)); }", "grow"),
@@ -200,19 +204,22 @@ def test_rules_that_never_end_are_named(refusal, rules, names):
 @pytest.mark.parametrize(
     "clauses",
     [
-        f"match Sum(..., {', ..., '.join('abcdefgh')}, ...); where a != h and b == g and c == f and d == e;",
+        f"match Sum(..., {', ..., '.join('abcdefgh')}, ...);"
+        "where a != h and b == g and c == f and d == e;",
         "match Sum(a, ...); where len(range(4000000000)) == rank(a);",
-        "match Sum(a, ...); where all([all([i + j >= rank(a) - 9 for i in range(9999)]) for j in range(9999)]);",
+        "match Sum(a, ...);"
+        "where all([all([i + j >= rank(a) - 9 for i in range(9999)]) for j in range(9999)]);",
     ],
     ids=["backtracking", "range", "comprehension"],
 )
 def test_an_attempt_past_the_limit_is_named(refusal, clauses):
     model = graph_of([helper.make_node("Sum", ["v0"] * 200, ["y"], "wide")], ["y"])
     message = refusal(model, f"rule slow {{ {clauses} }}")
-    assert "the rule slow took more than" in message and '"wide"' in message
+    assert "the rule slow took more than" in message
+    assert '"wide"' in message
 
 
-@pytest.mark.parametrize("names, left", [(["Sin", "Cos"], 200_000), (["Identity"], 1)])
+@pytest.mark.parametrize(("names", "left"), [(["Sin", "Cos"], 200_000), (["Identity"], 1)])
 def test_a_long_chain(optimize, names, left):
     assert len(optimize(chain(names, 200_000)).graph.node) == left
 
@@ -250,7 +257,8 @@ def test_a_model_that_meets_a_closed_pipe_is_an_error(tmp_path):
     command = [harness.REWIRE, "optimize", source, "-o", "-"]
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
-    assert done.returncode == 1 and "Broken pipe" in done.stderr
+    assert done.returncode == 1
+    assert "Broken pipe" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -277,6 +285,8 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(tmp_path, command):
         done = harness.run(*command, cwd=tmp_path, preexec_fn=fill, status=None)
         if done.returncode == 0:
             break
-        assert done.returncode == 1 and "File too large" in done.stderr
+        assert done.returncode == 1
+        assert "File too large" in done.stderr
         assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
-    assert room > 0 and (tmp_path / "a").read_bytes() != b"earlier"
+    assert room > 0
+    assert (tmp_path / "a").read_bytes() != b"earlier"
