@@ -156,7 +156,7 @@ def test_every_item_of_a_split(split, keepdims, count, opset, optimize):
 def test_a_long_chain_of_concats_is_joined_in_groups(optimize):
     g = Graph(x=normal(1))
     tail = "x"
-    for _ in range(630):
+    for _ in range(640):
         tail = g("Concat", tail, "x", axis=0)
     g.outputs = [tail]
     assert g.check(optimize) == {"Concat": 10}
