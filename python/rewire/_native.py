@@ -116,6 +116,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "rw_compiler_new": (Handle,),
     "rw_compiler_free": (None, Handle),
     "rw_compiler_add_file": (None, Handle, c_char_p),
+    "rw_compiler_add_import_folder": (None, Handle, c_char_p),
     "rw_compiler_add_text": (None, Handle, c_char_p, c_char_p, c_size_t),
     "rw_compiler_run": (Handle, Handle, _ERROR),
     "rw_compiler_diagnostics": (c_char_p, Handle),

@@ -27,6 +27,7 @@ class Options(TypedDict, total=False):
 
     target: str
     rules: StrPath | Iterable[StrPath]
+    import_folders: StrPath | Iterable[StrPath]
     assume: str | Iterable[str] | Mapping[str, int]
     only: str | Iterable[str]
     disable: str | Iterable[str]
@@ -81,8 +82,12 @@ class Run(ExitStack):
             if self.raised is not None:
                 raise self.raised
 
-    def add_rules(self, files: Iterable[bytes] = (), text: str = "") -> None:
+    def add_rules(
+        self, files: Iterable[bytes] = (), folders: Iterable[bytes] = (), text: str = ""
+    ) -> None:
         compiler = self.own(self.c.rw_compiler_new(), self.c.rw_compiler_free)
+        for folder in folders:
+            self.c.rw_compiler_add_import_folder(compiler, folder)
         for file in files:
             self.c.rw_compiler_add_file(compiler, file)
         if source := text.encode():
@@ -103,7 +108,7 @@ class Run(ExitStack):
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         self.c.rw_options_add_pack(self.options, self.c.rw_shipped_pack())
         if files := _each(options.get("rules") or ()):
-            self.add_rules(files)
+            self.add_rules(files, _each(options.get("import_folders") or ()))
         for setter, values in (
             (self.c.rw_options_set_target, options.get("target")),
             (self.c.rw_options_assume, _assumptions(options.get("assume", ()))),

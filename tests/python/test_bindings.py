@@ -47,6 +47,14 @@ def test_statistics(rules):
     )
 
 
+def test_import_folders(rules, tmp_path):
+    (tmp_path / "shared").mkdir()
+    (tmp_path / "shared/mine.rw").write_text("import onnx; pattern same(x) = Asinh(Sinh(x));")
+    path = rules("import mine; rule mine { match same(x); rewrite x; }")
+    result = rewire.optimize(MODEL, rules=path, import_folders=tmp_path / "shared")
+    assert result.stats.rewrites == {"mine": 1}
+
+
 def test_rules_are_chosen_by_glob(rules):
     path = rules('rule mine { match Asinh(Sinh(x)); rewrite x; off "a test"; }')
     assert not rewire.optimize(MODEL, rules=[path]).stats.rewrites
