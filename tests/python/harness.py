@@ -106,10 +106,10 @@ class Case:
     def feeds(self):
         return verify.load_feeds(self.folder / "feeds.npz")
 
-    def assert_right(self, result):
+    def assert_right(self, result, made_up_feeds=False):
         default = 2e-2 if self.info.get("dtype") == "float16" else None
         tolerance = 0 if self.info.get("exact") else self.info.get("tolerance", default)
-        assert_same(self.model(), result, self.feeds(), tolerance)
+        assert_same(self.model(), result, None if made_up_feeds else self.feeds(), tolerance)
 
 
 def cases(*kinds):

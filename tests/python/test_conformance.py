@@ -72,6 +72,11 @@ def test_result_is_right(case, target, optimized):
     } == {}
 
 
+@pytest.mark.parametrize("case", MODELS)
+def test_result_is_right_at_other_sizes(case, optimized):
+    case.assert_right(optimized(case, "ort"), made_up_feeds=True)
+
+
 @every_case
 def test_target_onnx_stays_standard(case, optimized):
     original, result = case.model(), onnx.load(optimized(case, "onnx"))
