@@ -43,7 +43,9 @@ static rw_index climb_name(rw_lowering *lowering, const context *at, const rw_sy
         return RW_NO_INDEX;
     }
     const rw_variable *variable = rw_scope_variable(at->scope, name);
-    bool is_anchor = variable && variable->state == RW_IS_PRESENT && !variable->is_constant &&
+    // A result that is omitted has no users, which is no reason to refuse the pattern.
+    bool is_anchor = variable && !variable->is_constant &&
+                     variable->state >= (variable->is_result ? RW_IS_BOUND : RW_IS_PRESENT) &&
                      rw_static_fits(variable->kind, RW_SCALAR(TENSOR));
     return is_anchor ? variable->slot : RW_NO_INDEX;
 }

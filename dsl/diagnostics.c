@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "dsl/excerpt.h"
+#include "support/excerpt.h"
 
 enum { MAX_ERRORS = 20, MAX_WARNINGS = 50, MESSAGE_BYTES = 600, REPORT_BYTES = 8192 };
 
@@ -29,6 +29,13 @@ static rw_status status_of(rw_code code) {
     case RW_CODE_LIMIT: return RW_ERROR_LIMIT;
     default: return RW_ERROR_RULES;
     }
+}
+
+static void add_excerpt(rw_text *text, rw_source_span span) {
+    rw_source_line line = rw_source_line_of(span);
+    rw_text_add_excerpt(text, (rw_excerpt){span.source->text + line.start, line.length, line.number,
+                                           span.start - line.start, span.end - span.start});
+    rw_text_add(text, "\n");
 }
 
 static void add_headline(rw_diagnostics *diagnostics, rw_text *report, rw_code code,
@@ -83,11 +90,11 @@ void rw_diagnose(rw_diagnostics *diagnostics, rw_code code, rw_source_span span,
     va_end(arguments);
     rw_text report = rw_text_over(buffer, sizeof buffer);
     add_headline(diagnostics, &report, code, rw_source_position(arena, span), message);
-    rw_source_excerpt(&report, span);
+    add_excerpt(&report, span);
     if (diagnostics->inlined_at && code < RW_FIRST_WARNING) {
         rw_text_add_printable(&report, rw_source_position(arena, *diagnostics->inlined_at));
         rw_text_add(&report, ": note: reached from here\n");
-        rw_source_excerpt(&report, *diagnostics->inlined_at);
+        add_excerpt(&report, *diagnostics->inlined_at);
     }
     publish(diagnostics, code, &report);
 }

@@ -16,5 +16,5 @@ lexer = custom_target(
 dsl_sources = [
   grammar,
   lexer,
-  files('diagnostics.c', 'excerpt.c', 'format.c', 'parser.c', 'source.c', 'syntax.c'),
+  files('diagnostics.c', 'format.c', 'parser.c', 'source.c', 'syntax.c'),
 ]

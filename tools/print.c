@@ -85,6 +85,13 @@ static void add_line(rw_text *text, const rw_node *node) {
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i])
             add_value_notes(text, node, node->outputs[i]);
+    for (size_t i = 0; i < node->input_count; i++) {
+        const rw_value *operand = node->inputs[i].value;
+        if (operand && !operand->constant && rw_prints_contents(node, i)) {
+            rw_text_format(text, "; operand %zu is ", i);
+            rw_print_name(text, operand);
+        }
+    }
 }
 
 static void print_line(rw_arena *scratch, const rw_node *node) {

@@ -43,12 +43,15 @@ static void bind_versions(const planner *self, rw_bound_op *bound) {
     }
 }
 
-static void note_type_attributes(rw_model *model, const rw_bound_op *bound) {
+// For printing, which may happen after the pack is gone.
+static void note_roles(rw_model *model, const rw_bound_op *bound) {
     const rw_pack *tables = bound->pack->tables;
-    bound->op->type_attributes.count = 0;
+    bound->op->type_attributes.count = bound->op->number_operands = 0;
     for (size_t i = 0; i < bound->matching->params.count; i++) {
         const rw_table_param *param = &tables->params[bound->matching->params.first + i];
-        if (param->role == RW_ROLE_TYPE)
+        if (param->kind == RW_PARAM_OPERAND && param->role != RW_ROLE_PLAIN)
+            bound->op->number_operands |= 1U << i;
+        else if (param->role == RW_ROLE_TYPE)
             RW_PUSH(&model->arena, &bound->op->type_attributes,
                     keep(model, tables->strings[param->name]));
     }
@@ -72,7 +75,7 @@ static void bind_pack(const planner *self, const rw_pack *tables) {
             op->rules = RW_NEW(&model->arena, rw_op_rules);
         if (pack->ops[i].matching) {
             op->rules->declaration = &pack->ops[i];
-            note_type_attributes(model, &pack->ops[i]);
+            note_roles(model, &pack->ops[i]);
         }
     }
     RW_PUSH(&model->arena, &self->plan->packs, pack);
@@ -187,12 +190,12 @@ static void add_rules(const planner *self, const rw_bound_pack *pack, rw_map *na
 
 // ---- Options that must name something
 
-static void check_glob(const planner *self, const char *glob) {
-    RW_EACH_OPTION(option, self->options, RW_OPTION_PACK)
+void rw_check_glob(rw_trap *trap, const rw_options *options, const char *glob) {
+    RW_EACH_OPTION(option, options, RW_OPTION_PACK)
         for (size_t i = 0; i < option->pack->rules_count; i++)
             if (glob_names(glob, option->pack, &option->pack->rules[i]))
                 return;
-    rw_fail(&self->model->trap, RW_ERROR_ARGUMENT, "no rule is named \"%s\"", glob);
+    rw_fail(trap, RW_ERROR_ARGUMENT, "no rule is named \"%s\"", glob);
 }
 
 static void check_target(const planner *self) {
@@ -301,7 +304,7 @@ static void check_options(const planner *self) {
             check_assumption(self, option->text);
         if (option->kind == RW_OPTION_ONLY || option->kind == RW_OPTION_DISABLE ||
             option->kind == RW_OPTION_ENABLE)
-            check_glob(self, option->text);
+            rw_check_glob(&self->model->trap, options, option->text);
     }
 }
 

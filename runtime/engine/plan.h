@@ -39,7 +39,7 @@ typedef struct rw_plan {
     RW_VECTOR(rw_phase) phases; // the last is for the bodies of private operators
     RW_VECTOR(rw_rule *) rules; // those selected, in the order in which a phase tries them
     size_t last_phase;          // to run, before that of private operators
-    bool idle; // every rule is disabled, so the model is left exactly as it is
+    bool idle;                  // every rule is disabled, so the model is left exactly as it is
     size_t most_slots, most_steps;
 } rw_plan;
 
@@ -48,6 +48,9 @@ void rw_plan_make(rw_plan *plan, rw_model *model, const rw_options *options);
 
 // Whether a glob matches a rule's name or, if it has a dot, GROUP.NAME.
 bool rw_glob_names(const char *glob, const char *group, const char *name);
+
+// Fails unless a glob names some rule of the options' packs.
+void rw_check_glob(rw_trap *trap, const rw_options *options, const char *glob);
 
 // Whether an assumption is granted, and with what number.
 bool rw_assumption_granted(const rw_options *options, const char *name, int64_t *number);

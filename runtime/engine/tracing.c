@@ -97,6 +97,14 @@ rw_miss *rw_trace_miss(rw_attempt *attempt, rw_cause cause, rw_index span) {
     return &tracing->miss;
 }
 
+static bool is_listed(const char *words, const char *word) {
+    size_t length = strlen(word);
+    for (const char *at = words; (at = strstr(at, word)); at++)
+        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
+}
+
 bool rw_trace_widen_miss(rw_attempt *attempt, const rw_value *value, const rw_op *op) {
     rw_tracing *tracing = attempt->tracing;
     if (tracing->wrong_operator != value || tracing->progress >> 32 != attempt->matched_count ||
@@ -105,7 +113,7 @@ bool rw_trace_widen_miss(rw_attempt *attempt, const rw_value *value, const rw_op
     char name[TEXT_SIZE];
     rw_text text = rw_text_over(name, sizeof name);
     rw_print_op(&text, op);
-    if (!strstr(tracing->expected, name))
+    if (!is_listed(tracing->expected, name))
         rw_text_format(&tracing->miss.expected, " or %s", name);
     return true;
 }

@@ -21,9 +21,10 @@ typedef struct rw_op {
     const char *domain, *name; // the standard domain is ""
     rw_opcode code;
     bool pure;
-    size_t id;         // its index in the model's `ops`
-    const char *alias; // how .rw spells the domain, if a pack has said
+    size_t id;                               // its index in the model's `ops`
+    const char *alias;                       // how .rw spells the domain, if a pack has said
     RW_VECTOR(const char *) type_attributes; // those that a pack has declared `as type`
+    uint32_t number_operands; // a mask of the positions that rules see as numbers or lists
     bool is_private;
     rw_op_rules *rules;
 } rw_op;

@@ -55,18 +55,22 @@ void rw_print_op(rw_text *text, const rw_op *op) {
     rw_text_add_name(text, op->name);
 }
 
-// In a pattern, values share their names with sizes and types.
-static bool means_something_else(const rw_value *value) {
-    for (rw_type type = 0; type < RW_TYPE_COUNT; type++)
-        if (strcmp(value->name, rw_type_name(type)) == 0)
-            return true;
-    const rw_dims *dims = value->graph->model->dims;
-    return dims && rw_map_find_named(&dims->names, value->name);
+// Without backquotes, the name of an element type means that type.
+static void print_word(rw_text *text, const char *word, void otherwise(rw_text *, const char *)) {
+    for (rw_type type = RW_UNKNOWN + 1; type < RW_TYPE_COUNT; type++) {
+        if (strcmp(word, rw_type_name(type)) == 0) {
+            rw_text_format(text, "`%s`", word);
+            return;
+        }
+    }
+    otherwise(text, word);
 }
 
+// In a pattern, a value and a size cannot share a name.
 void rw_print_name(rw_text *text, const rw_value *value) {
-    if (value->name && *value->name && !means_something_else(value))
-        rw_text_add_name(text, value->name);
+    const rw_dims *dims = value->graph->model->dims;
+    if (value->name && *value->name && !(dims && rw_map_find_named(&dims->names, value->name)))
+        print_word(text, value->name, rw_text_add_name);
     else
         rw_text_format(text, "_t%" PRIu32, value->id);
 }
@@ -76,11 +80,12 @@ static void print_dim_as_pattern(rw_text *text, rw_dim dim) {
     char buffer[LONGEST_DIM];
     rw_text spelling = rw_text_over(buffer, sizeof buffer);
     rw_dim_print(&spelling, dim);
-    bool one_quoted_name = buffer[0] == '`' && strchr(buffer + 1, '`') == strrchr(buffer, '`');
+    int64_t number = 0;
     if (spelling.length >= sizeof buffer)
         rw_text_add(text, "_");
-    else if (!strpbrk(buffer, " (-") || (one_quoted_name && buffer[spelling.length - 1] == '`'))
-        rw_text_add(text, buffer);
+    else if (rw_dim_number(dim, &number) || !strpbrk(buffer, " (-") ||
+             (buffer[0] == '`' && strchr(buffer + 1, '`') == buffer + spelling.length - 1))
+        print_word(text, buffer, rw_text_add);
     else
         rw_text_add_name(text, buffer);
 }
@@ -203,6 +208,21 @@ static void print_attribute(rw_text *text, const rw_op *op, const rw_attribute *
     }
 }
 
+// An operand such as a Split's sizes is no tensor to a rule, but the numbers in it.
+static void print_contents(rw_text *text, const rw_value *value) {
+    const rw_facts *facts = &value->facts;
+    if (!facts->contents) {
+        print_literal_or_wildcard(text, value->constant);
+        return;
+    }
+    rw_text_add(text, facts->shape->rank ? "[" : "");
+    for (size_t i = 0; i < facts->content_count; i++) {
+        rw_text_add(text, i ? ", " : "");
+        print_dim_as_pattern(text, facts->contents[i]);
+    }
+    rw_text_add(text, facts->shape->rank ? "]" : "");
+}
+
 // The language gives a type to one result only.
 static void print_results(rw_text *text, const rw_node *node) {
     for (size_t i = 0; i < node->output_count; i++) {
@@ -217,6 +237,10 @@ static void print_results(rw_text *text, const rw_node *node) {
     rw_text_add(text, node->output_count ? " = " : "");
 }
 
+bool rw_prints_contents(const rw_node *node, size_t operand) {
+    return operand < RW_MAX_PARAMS && node->op->number_operands >> operand & 1;
+}
+
 void rw_print_node(rw_text *text, const rw_node *node) {
     print_results(text, node);
     rw_print_op(text, node->op);
@@ -229,6 +253,8 @@ void rw_print_node(rw_text *text, const rw_node *node) {
         rw_text_add(text, i ? ", " : "");
         if (!operand)
             rw_text_add(text, "none");
+        else if (rw_prints_contents(node, i))
+            print_contents(text, operand);
         else if (operand->producer)
             rw_print_name(text, operand);
         else

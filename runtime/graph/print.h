@@ -13,5 +13,8 @@ void rw_print_facts(rw_text *text, const rw_facts *facts);
 // A small constant as a literal, and anything else as its name and facts.
 void rw_print_operand(rw_text *text, const rw_value *value);
 
+// Whether an operand is printed as the numbers that it holds, and not by name.
+bool rw_prints_contents(const rw_node *node, size_t operand);
+
 // A statement, without its semicolon.
 void rw_print_node(rw_text *text, const rw_node *node);

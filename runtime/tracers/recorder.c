@@ -121,6 +121,8 @@ bool rw_recorder_finish(rw_recorder *recorder, const rw_model *model, const rw_s
     }
     if (RW_CAUGHT(&recorder->trap, error))
         return false;
+    if (recorder->rules)
+        rw_check_glob(&recorder->trap, recorder->options, recorder->rules);
     if (recorder->kind->finish)
         recorder->kind->finish(recorder, model, stats);
     return true;

@@ -45,8 +45,8 @@ static void put_reason(rw_recorder *self, const rw_pack *pack, const rw_table_ru
     }
 }
 
-// Goes through the packs as a run does, the last first. Returns whether the glob names any rule.
-static bool put_reasons(rw_recorder *self, const rw_map *tried, const rw_stats *stats) {
+// Goes through the packs as a run does, the last first.
+static void put_reasons(rw_recorder *self, const rw_map *tried, const rw_stats *stats) {
     rw_map listed = {0};
     for (size_t i = self->options->given.count; i-- > 0;) {
         const rw_pack *pack = self->options->given.items[i].pack;
@@ -61,13 +61,12 @@ static bool put_reasons(rw_recorder *self, const rw_map *tried, const rw_stats *
                 put_reason(self, pack, rule, stats);
         }
     }
-    return listed.count;
 }
 
 void rw_put_untried(rw_recorder *self, const rw_map *tried, const rw_model *model,
                     const rw_stats *stats) {
-    if (self->rules && !put_reasons(self, tried, stats) && !tried->count)
-        rw_fail(&self->trap, RW_ERROR_ARGUMENT, "no rule is named \"%s\"", self->rules);
+    if (self->rules)
+        put_reasons(self, tried, stats);
     if (model->opset < RW_OLDEST_OPSET || model->opset > RW_NEWEST_OPSET)
         rw_put_format(self,
                       "note: the model's opset is %" PRId64
