@@ -37,7 +37,7 @@ typedef struct command {
 } command;
 
 extern const command optimize_command, explain_command, print_command, find_command, test_command,
-    rules_command;
+    format_command, rules_command;
 
 // These print one message, and return the exit status.
 int fail(const rw_error *error);
@@ -86,7 +86,7 @@ enum {
 enum { OPTIONS_DONE = -1, OPTIONS_EXIT = -2 };
 
 // As getopt_long, but it deals with -h, -I, the options above and mistakes itself. On OPTIONS_EXIT,
-// the command is to return `*status`. `letters` must start with ":hI:".
+// the command is to return `*status`. `letters` must start with ":h".
 int next_option(struct session *session, int argc, char **argv, const char *letters,
                 const struct option *options, int *status);
 

@@ -5,13 +5,9 @@
 
 #include "tools/command.h"
 
-static const command *const commands[] = {&optimize_command,
-                                          &explain_command,
-                                          &print_command,
-                                          &find_command,
-                                          &test_command,
-                                          &rules_command,
-                                          NULL};
+static const command *const commands[] = {
+    &optimize_command, &explain_command, &print_command, &find_command,
+    &test_command,     &format_command,  &rules_command, NULL};
 
 static void print_help(FILE *stream) {
     fputs("usage: rewire COMMAND [ARGUMENT]...\n\nRewrites ONNX models by rules.\n\n", stream);

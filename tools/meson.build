@@ -6,6 +6,7 @@ rewire = executable(
     'examples.c',
     'explain.c',
     'find.c',
+    'format.c',
     'main.c',
     'optimize.c',
     'output.c',

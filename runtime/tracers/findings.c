@@ -135,9 +135,9 @@ static double promise(const rw_outcome *miss) {
 
 bool rw_miss_is_promising(const rw_outcome *miss) {
     const rw_event *event = &miss->event;
-    return !miss->rewritten_by && event->matched_count >= 2 &&
-           2 * event->matched_count >= event->pattern_count &&
-           (event->matched_count > 2 || event->cause != RW_CAUSE_STRUCTURE);
+    bool whole = event->matched_count == event->pattern_count && event->cause != RW_CAUSE_STRUCTURE;
+    return !miss->rewritten_by && event->matched_count >= (whole ? 2 : 3) &&
+           2 * event->matched_count >= event->pattern_count;
 }
 
 static int descending(double a, double b) {

@@ -1,9 +1,2 @@
-runtime_sources += files(
-  'explain.c',
-  'findings.c',
-  'json.c',
-  'picture.c',
-  'recorder.c',
-  'rewrites.c',
-  'untried.c',
-)
+runtime_sources += files('explain.c', 'findings.c', 'json.c', 'picture.c', 'recorder.c',
+                         'rewrites.c', 'untried.c', )

@@ -88,11 +88,11 @@ static void add_verdict(picture *self) {
     rw_text_add(&self->text, "  label=\"");
     add_label(&self->text, rw_plain(recorder, event->rule));
     if (event->kind != RW_EVENT_MISS) {
-        rw_text_add(&self->text, ": a match\";\n");
+        rw_text_add(&self->text, ": a match\\n \";\n");
         return;
     }
-    rw_text_format(&self->text, ": %s, with %zu of %zu nodes matched\";\n", rw_miss_title(event),
-                   event->matched_count, event->pattern_count);
+    rw_text_format(&self->text, ": %s, with %zu of %zu nodes matched\\n \";\n",
+                   rw_miss_title(event), event->matched_count, event->pattern_count);
     rw_text_add(&self->text, "  why [shape=note, style=filled, " FAILED_STYLE ", label=\"");
     add_label(&self->text, rw_plain(recorder, event->span.file));
     rw_text_format(&self->text, ":%u\\n", event->span.line);

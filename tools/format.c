@@ -1,0 +1,78 @@
+// rewire fmt
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dsl/format.h"
+#include "dsl/source.h"
+#include "tools/command.h"
+#include "tools/output.h"
+
+enum { OPTION_CHECK = FIRST_OWN_OPTION };
+
+// One byte past the limit is enough for the formatter to refuse the file.
+enum { READ_LIMIT = RW_MAX_SOURCE_BYTES + 1 };
+
+static bool read_source(const char *path, char *text, size_t *size, rw_error *error) {
+    FILE *stream = fopen(path, "rb");
+    *size = stream ? fread(text, 1, READ_LIMIT, stream) : 0;
+    bool read = stream && !ferror(stream);
+    if (!read)
+        rw_error_set(error, RW_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
+    if (stream)
+        fclose(stream);
+    return read;
+}
+
+static int apply(const char *path, const char *formatted, bool check) {
+    rw_error error;
+    if (!check)
+        return write_file(path, formatted, strlen(formatted), &error) ? EXIT_SUCCESS : fail(&error);
+    put_text(stdout, path);
+    puts(" is not formatted");
+    return EXIT_FAILURE;
+}
+
+static int format_file(const char *path, char *text, bool check) {
+    rw_error error;
+    size_t size = 0;
+    if (!read_source(path, text, &size, &error))
+        return fail(&error);
+    char *diagnostics = NULL, *formatted = rw_format(path, text, size, &diagnostics);
+    int status = EXIT_FAILURE;
+    if (formatted && strlen(formatted) == size && memcmp(formatted, text, size) == 0)
+        status = EXIT_SUCCESS;
+    else if (formatted)
+        status = apply(path, formatted, check);
+    else
+        fputs(diagnostics ? diagnostics : "rewire: out of memory\n", stderr);
+    free(formatted);
+    free(diagnostics);
+    return status;
+}
+
+static int run(struct session *session, int argc, char **argv) {
+    static const struct option options[] = {
+        HELP_OPTION, {"check", no_argument, NULL, OPTION_CHECK}, {0}};
+    bool check = false;
+    int status = EXIT_SUCCESS, option = 0;
+    while ((option = next_option(session, argc, argv, ":h", options, &status)) == OPTION_CHECK)
+        check = true;
+    if (option == OPTIONS_EXIT)
+        return status;
+    if (optind == argc)
+        return fail_usage(session, "fmt takes at least one .rw file");
+    char *text = rw_arena_take(&session->arena, READ_LIMIT, 1);
+    for (int i = optind; i < argc; i++)
+        if (format_file(argv[i], text, check) != EXIT_SUCCESS)
+            status = EXIT_FAILURE;
+    return status;
+}
+
+const command format_command = {
+    "fmt",
+    "format .rw files in place",
+    "FILE.rw... [OPTION]...\n\n"
+    "  --check             change nothing, and fail if a file is not formatted\n",
+    run,
+};
