@@ -65,20 +65,27 @@ bool sample_build(struct session *session, struct sample *sample, rw_error *erro
     return sample->bytes;
 }
 
-// The bodies of private operators are the only other rules, and they have the last phase.
-static void note_firing(void *fired, const rw_event *event) {
+typedef struct watch {
+    const char *rule;
+    bool fired;
+} watch;
+
+static void note_firing(void *payload, const rw_event *event) {
+    watch *self = payload;
     if (event->kind == RW_EVENT_MATCH || event->kind == RW_EVENT_REWRITE)
-        *(bool *)fired |= strcmp(event->phase, "expand") != 0;
+        self->fired |= strcmp(event->rule, self->rule) == 0;
 }
 
 bool sample_run(struct session *session, const struct sample *sample, bool *failed_guards,
                 bool *fired, rw_error *error) {
     begin(session, sample, true);
-    *fired = false;
-    rw_options_add_tracer(session->options, note_firing, fired);
+    watch firing = {sample->pack->strings[sample->rule->name], false};
+    rw_options_add_tracer(session->options, note_firing, &firing);
     if (!sample->example->fires)
         rw_options_watch_guards(session->options, failed_guards);
-    return load(session, sample, error) && rewrite_model(session, error);
+    bool ran = load(session, sample, error) && rewrite_model(session, error);
+    *fired = firing.fired;
+    return ran;
 }
 
 bool sample_explain(struct session *session, const struct sample *sample, rw_error *error) {

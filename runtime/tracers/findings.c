@@ -58,6 +58,14 @@ bool rw_miss_is_hopeless(const rw_event *miss) {
     return miss->cause == RW_CAUSE_STRUCTURE && miss->matched_count <= 1 && miss->pattern_count > 1;
 }
 
+// A rule that stays active may try again after a later phase has taken its nearest miss apart.
+static bool is_no_news(const rw_recorder *self, const rw_outcome *last, const rw_event *miss) {
+    if (!last)
+        return !self->rules && miss->matched_count <= 1;
+    return last->event.kind == RW_EVENT_MISS && last->event.phase != miss->phase &&
+           last->event.matched_count > miss->matched_count;
+}
+
 rw_outcome *rw_survey_note(rw_recorder *self, const rw_event *event) {
     rw_survey *survey = self->state;
     if (event->kind == RW_EVENT_REWRITE)
@@ -69,8 +77,7 @@ rw_outcome *rw_survey_note(rw_recorder *self, const rw_event *event) {
     rw_outcome key = {.rule = findings_of(self, event->rule), .event = *event};
     uint64_t hash = hash_pointers(key.rule, event->root);
     rw_outcome *outcome = rw_map_find(&survey->last_outcomes, hash, is_same_attempt, &key);
-    bool worthless = event->kind == RW_EVENT_MISS && !self->rules && event->matched_count <= 1;
-    if (!outcome && worthless)
+    if (event->kind == RW_EVENT_MISS && is_no_news(self, outcome, event))
         return NULL;
     if (!outcome || outcome->event.kind == RW_EVENT_REWRITE) {
         if (outcome)

@@ -107,7 +107,7 @@ def test_emitted_examples_are_real_models(write, tmp_path):
         rule mine {
             match Neg(Twice(x: [_, _]));
             where most > 1;
-            rewrite Twice(Neg(x));
+            rewrite Twice(Neg(x)); preserves shape;
             fires assume most = 4 (x: f32[N, 3], w: const f32[3]) { Neg(Twice(x * w)) }
             refuses opset 14 target ort (x: f32[N]) { [ort.QuickGelu(x), x, Expand(1.0, [N, 2])] }
         }

@@ -135,6 +135,14 @@ def test_only_the_last_try_at_a_node_counts(save, tmp_path):
     assert text.stdout == 'outer: 1 match\n  matched at "tanh"\n'
 
 
+def test_a_miss_is_judged_as_its_phase_saw_it(explain):
+    text = explain(
+        """match Tanh(Softmax(Cos(x: f16), axis = 0)); rewrite x; }
+        phase later; rule other { match Softmax(x, axis = 0); rewrite Exp(x);"""
+    )
+    assert "expected f16, found f32" in text
+
+
 def test_a_miss_that_another_rule_dealt_with_says_so(explain):
     clauses = "match Cos(Sin(x: f16)); rewrite x; } rule other { match Cos(Sin(x)); rewrite x;"
     assert "later rewritten by other" in explain(clauses)
