@@ -122,12 +122,11 @@ static void dft(rw_inference *in) {
                                         : -1;
     bool halved = rw_attribute_int(in->node, "onesided", 0);
     bool to_real = halved && rw_attribute_int(in->node, "inverse", 0);
-    if (axis < 0) {
+    // ONNX Runtime and the specification disagree on the default length of a real result.
+    if (axis < 0 || (to_real && !rw_operand(in->node, 1))) {
         sizes = rw_unknown_sizes(in, sizes.count);
     } else {
-        rw_dim length = to_real ? rw_times(in, rw_plus(in, sizes.at[axis], -1), 2) : sizes.at[axis];
-        if (rw_operand(in->node, 1))
-            length = rw_scalar(in, 1);
+        rw_dim length = rw_operand(in->node, 1) ? rw_scalar(in, 1) : sizes.at[axis];
         sizes.at[axis] = halved && !to_real ? one_sided(in, length) : length;
         sizes.at[sizes.count - 1] = rw_dim_of(to_real ? 1 : 2);
     }

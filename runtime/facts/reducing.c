@@ -61,6 +61,20 @@ static void loss(rw_inference *in) {
 
 // ---- Matrix products
 
+// If the inner size is 0, ONNX Runtime keeps the left batch and never looks at the right one.
+static void broadcast_batches(rw_inference *in, rw_list *left, const rw_list *right, rw_dim inner) {
+    if (right->count == 0 || right->count > left->count || rw_dim_range(inner).low >= 1) {
+        rw_broadcast_into(in, left, right);
+        return;
+    }
+    for (int i = 1; i <= right->count; i++) {
+        rw_dim *size = &left->at[left->count - i], both;
+        if (!rw_dim_broadcast(in->dims, *size, right->at[right->count - i], &both) ||
+            rw_dim_equal(in->dims, both, *size) != RW_TRUE)
+            *size = rw_unknown_size(in);
+    }
+}
+
 // A vector stands for a matrix, whose added axis is left out of the result.
 static void multiply_matrices(rw_inference *in, const rw_list *a, const rw_list *b) {
     if (a->count < 1 || b->count < 1)
@@ -68,7 +82,7 @@ static void multiply_matrices(rw_inference *in, const rw_list *a, const rw_list 
     int a_batch = a->count > 1 ? a->count - 2 : 0, b_batch = b->count > 1 ? b->count - 2 : 0;
     rw_require_equal(in, a->at[a->count - 1], b->at[b_batch]);
     rw_list sizes = rw_list_of(a->at, a_batch), other = rw_list_of(b->at, b_batch);
-    rw_broadcast_into(in, &sizes, &other);
+    broadcast_batches(in, &sizes, &other, b->at[b_batch]);
     rw_list_append(&sizes, a, a_batch, a->count - 1);
     rw_list_append(&sizes, b, b_batch + 1, b->count);
     in->y.shape = rw_shape_of(in, &sizes);
@@ -109,7 +123,7 @@ static void gemm(rw_inference *in) {
     bool any_rank = in->model->opset >= 29;
     rw_list a = rw_rank(in, 0) < 0 && !any_rank ? rw_unknown_sizes(in, 2) : rw_sizes(in, 0);
     rw_list b = rw_rank(in, 1) < 0 ? rw_unknown_sizes(in, 2) : rw_sizes(in, 1);
-    if (b.count != 2 || (a.count != 2 && (!any_rank || rw_attribute_int(in->node, "transA", 0))))
+    if (b.count != 2 || (a.count != 2 && !any_rank))
         return;
     move_to_rows(in, "transA", &a, -1);
     move_to_rows(in, "transB", &b, -1);

@@ -271,6 +271,10 @@ EXAMPLES = {
                    else_branch = e () => (float[] b) { b = Relu(x) }>""",
         "A B",
     ),
+    "empty_product_ignores_a_batch": (
+        "float[1, 2, A] a, float[B, A, 3] b) => (y) { y = MatMul(a, b)",
+        "? 2 3",
+    ),
     "split_to_sequence": (
         """float[A, 5] x) => (y) { n = Constant <value_int = 3> ()  i = Constant <value_int = 1> ()
         s = SplitToSequence <axis = 1> (x, n)  y = SequenceAt(s, i)""",
@@ -330,7 +334,9 @@ def test_examples(name, tmp_path):
     text, expected = EXAMPLES[name]
     header = '<ir_version: 10, opset_import: ["" : 18, "com.microsoft" : 1]> g ('
     model = harness.as_model(header + text + " }")
-    (facts,) = check({name: (model, every_size(model, (1, 2, 4)))}, tmp_path).values()
+    # Some fused operators crash ONNX Runtime on an empty batch.
+    sizes = (1, 2, 4) if "com.microsoft" in text else (0, 1, 2, 4)
+    (facts,) = check({name: (model, every_size(model, sizes))}, tmp_path).values()
     shapes = {value: [formula for formula, _, _ in shape or ()] for value, _, shape, _ in facts}
     symbols = {
         formula: dim.dim_param
