@@ -3,3 +3,4 @@ if check.found()
   subdir('unit')
 endif
 subdir('fuzz')
+subdir('bench')

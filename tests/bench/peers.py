@@ -1,0 +1,55 @@
+"""Runs another optimizer from file to file with its defaults. Prints its seconds, less imports."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import time
+import warnings
+from collections.abc import Callable
+
+Optimizer = Callable[[str, str], object]
+
+
+def onnxscript() -> Optimizer:
+    import onnx_ir
+    from onnxscript.rewriter.ort_fusions import optimize_for_ort
+
+    return lambda source, result: onnx_ir.save(optimize_for_ort(onnx_ir.load(source))[0], result)
+
+
+def onnxslim() -> Optimizer:
+    import onnx
+    from onnxslim import slim
+
+    return lambda source, result: onnx.save(slim(onnx.load(source)), result)
+
+
+def ort_session() -> Optimizer:
+    """What ONNX Runtime's own rewriter does to a model as a session opens."""
+    import onnxruntime as ort
+
+    def optimize(source: str, result: str) -> None:
+        options = ort.SessionOptions()
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        options.optimized_model_filepath = result
+        options.log_severity_level = 4
+        ort.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+
+    return optimize
+
+
+PEERS = {"onnxscript": onnxscript, "onnxslim": onnxslim, "ort-session": ort_session}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("source")
+    parser.add_argument("result")
+    args = parser.parse_args()
+    warnings.simplefilter("ignore")
+    logging.disable(logging.CRITICAL)
+    optimizer = PEERS[args.peer]()
+    start = time.perf_counter()
+    optimizer(args.source, args.result)
+    print(time.perf_counter() - start)
