@@ -1,0 +1,1 @@
+"""Tests rules for soundness. It is a command, `python -m rewire.check`, and has no API."""

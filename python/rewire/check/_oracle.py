@@ -1,0 +1,208 @@
+"""Decides whether two models differ by more than rounding, within the promise's standing limits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.random import Generator
+from onnx import ModelProto
+
+from rewire import verify
+from rewire._feeds import Array, Arrays
+from rewire.check import _graph
+
+# These move, select or convert elements, and their results are defined to the last bit.
+_EXACT_NAMES = """
+    Abs And Cast CastLike Ceil Clip Concat ConstantOfShape DepthToSpace Dropout Equal Expand Flatten
+    Floor Gather GatherElements GatherND Greater GreaterOrEqual Identity IsInf IsNaN Less
+    LessOrEqual Max MaxPool Min Neg Not Or Pad Range Relu Reshape Round Shape Sign Size Slice
+    SpaceToDepth Split Squeeze Tile Transpose Trilu Unsqueeze Where
+"""
+_EXACT = frozenset(_EXACT_NAMES.split())
+_NOISY_RUNS = 8
+_NOISE_IN_ULPS = 4
+_MARGIN = 8  # how many times the effect of noise a difference must be to count
+_KERNEL_ERROR = 2e-6  # of approximations like Tanh's, as a share of the largest element
+_ABSORBING = 1e30  # a score added to such a mask leaves it as it is
+
+
+class Rejected(Exception):
+    """ONNX Runtime does not load a model, or does not run it on a feed."""
+
+
+class Runner:
+    def __init__(self, model: ModelProto) -> None:
+        self.model = model
+        try:
+            self.session = verify._open(model, threads=1)
+        except Exception as error:  # ONNX Runtime's errors have no other base class
+            raise Rejected(verify._one_line(error)) from error
+        self.outputs = [output.name for output in model.graph.output]
+
+    def run(self, feed: Arrays) -> Arrays:
+        try:
+            values = self.session.run(None, feed)
+        except Exception as error:
+            raise Rejected(verify._one_line(error)) from error
+        return {name: np.asarray(value) for name, value in zip(self.outputs, values, strict=True)}
+
+    def accepts(self, feed: Arrays) -> bool:
+        try:
+            self.run(feed)
+        except Rejected:
+            return False
+        return True
+
+    @cached_property
+    def exposed(self) -> Runner:
+        model = _graph.copy(self.model)
+        for name in _graph.computed(model):
+            _graph.expose(model, name)
+        return Runner(model)
+
+    def values(self, feed: Arrays) -> Arrays:
+        """Every value of the graph."""
+        return _graph.initializers(self.model) | feed | self.exposed.run(feed)
+
+
+def is_promised(original: Runner, result: ModelProto, feed: Arrays) -> bool:
+    """Fused attention needs a batch and a sequence that are not empty. Its cache may be."""
+    if not any(node.op_type.endswith("Attention") for node in result.graph.node):
+        return True
+    values = original.values(feed)
+    blocks = (n for n in original.model.graph.node if n.op_type.endswith(("Softmax", "Attention")))
+    return all(values[node.output[0]].size for node in blocks)
+
+
+def _finite(array: Array) -> bool:
+    return array.dtype.kind != "f" or bool(np.isfinite(array).all())
+
+
+def _fits(array: Array, dtype: np.dtype[Any]) -> bool:
+    """A float has no defined value in an integer type that is too narrow for it."""
+    if array.dtype.kind != "f" or dtype.kind not in "iu":
+        return True
+    limits = np.iinfo(dtype)
+    wide = array.astype(np.float64)
+    return bool(((wide >= limits.min) & (wide < limits.max + 1)).all())
+
+
+def leaves_finite_range(original: Runner, feed: Arrays) -> bool:
+    """Whether an activation overflows or is undefined. A mask's own infinity is neither."""
+    values = original.values(feed)
+    for node in original.model.graph.node:
+        operands = [values[name] for name in node.input if name]
+        results = [values[name] for name in node.output if name]
+        overflows = all(map(_finite, operands)) and not all(map(_finite, results))
+        if overflows and node.op_type != "ConstantOfShape":
+            return True
+        if node.op_type.startswith("Cast") and not _fits(operands[0], results[0].dtype):
+            return True
+    return False
+
+
+def _noise(array: Array, rng: Generator) -> tuple[Array, Array]:
+    """A factor and a term. Attributes are float32, so float64 is held to no more than that."""
+    limits = np.finfo(np.float16 if array.dtype == np.float16 else np.float32)
+    relative = rng.uniform(-1, 1, array.shape) * _NOISE_IN_ULPS * float(limits.eps)
+    factor = np.where(np.abs(array.astype(np.float64)) < _ABSORBING, 1 + relative, 1)
+    term = rng.integers(0, 2, array.shape) * float(limits.smallest_subnormal)
+    return np.asarray(factor, array.dtype), np.asarray(term, array.dtype)
+
+
+def _with_noise(model: ModelProto, values: Arrays, rng: Generator) -> ModelProto:
+    """The model with the operands and results of its arithmetic off by a few units each."""
+    noisy = _graph.copy(model)
+    nodes = list(_graph.copy(model).graph.node)
+    del noisy.graph.node[:]
+
+    def disturb(source: str, result: str, like: Array) -> None:
+        factor, term = (_graph.add_initializer(noisy, a, "noise/") for a in _noise(like, rng))
+        noisy.graph.node.add(op_type="Mul", input=[source, factor], output=[f"{factor}/scaled"])
+        noisy.graph.node.add(op_type="Add", input=[f"{factor}/scaled", term], output=[result])
+
+    def floats(names: list[str]) -> Iterator[tuple[int, str]]:
+        return ((i, n) for i, n in enumerate(names) if n and values[n].dtype.kind == "f")
+
+    for position, node in enumerate(nodes):
+        rounds = node.op_type not in _EXACT
+        # An exponent stays whole, or a negative base would have no power.
+        operands = node.input[: 1 if node.op_type == "Pow" else None] if rounds else []
+        for index, name in floats(operands):
+            node.input[index] = f"noise/{position}/in/{index}"
+            disturb(name, node.input[index], values[name])
+        results = list(floats(node.output[:] if rounds else []))
+        for index, _ in results:
+            node.output[index] = f"noise/{position}/out/{index}"
+        noisy.graph.node.append(node)
+        for index, name in results:
+            disturb(node.output[index], name, values[name])
+    return noisy
+
+
+def _distance(first: Array, second: Array) -> Array:
+    first, second = first.astype(np.float64), second.astype(np.float64)
+    same = (first == second) | (np.isnan(first) & np.isnan(second))
+    return np.where(same, 0, np.nan_to_num(np.abs(first - second), nan=np.inf, posinf=np.inf))
+
+
+def _rounding(runner: Runner, feed: Arrays, name: str, rng: Generator) -> Array:
+    """How far rounding alone can move each element of an output, measured by adding noise."""
+    values, plain = runner.values(feed), runner.run(feed)[name]
+    spread = np.zeros(plain.shape)
+    for _ in range(_NOISY_RUNS):
+        try:
+            noisy = Runner(_with_noise(runner.model, values, rng)).run(feed)[name]
+        except Rejected:
+            continue
+        if noisy.shape == plain.shape:
+            spread = np.maximum(spread, _distance(plain, noisy))
+    return spread
+
+
+def _wrong_elements(want: Array, got: Array, rounds: bool) -> Array:
+    if want.dtype.kind != "f":
+        return np.asarray(want != got)
+    finite = np.isfinite(want)
+    magnitudes = np.abs(want[finite].astype(np.float64))
+    largest = magnitudes[magnitudes < _ABSORBING].max(initial=0)
+    share = max(_KERNEL_ERROR, 2 * float(np.finfo(want.dtype).eps)) if rounds else 0
+    return np.asarray((_distance(want, got) > share * largest) & (finite | (not rounds)))
+
+
+def difference(original: Runner, result: Runner, feed: Arrays, rng: Generator) -> str | None:
+    """What the result does wrong on a feed. Raises Rejected if the original does not run."""
+    wanted = original.run(feed)
+    try:
+        outputs = result.run(feed)
+    except Rejected as error:
+        return f"the result does not run: {error}"
+    rounds = any(node.op_type not in _EXACT for node in original.model.graph.node)
+    for number, (name, want) in enumerate(wanted.items(), 1):
+        got = outputs[name]
+        if (want.dtype, want.shape) != (got.dtype, got.shape):
+            before, after = (f"{a.dtype}{list(a.shape)}" for a in (want, got))
+            return f"output {number} is {after} in place of {before}"
+        wrong = _wrong_elements(want, got, rounds)
+        if wrong.any() and leaves_finite_range(original, feed):
+            return None
+        if wrong.any() and rounds and want.dtype.kind in "biuf":
+            spread = _rounding(original, feed, name, rng) + _rounding(result, feed, name, rng)
+            wrong = wrong & ((spread == 0) | (_distance(want, got) > _MARGIN * spread))
+        if wrong.any():
+            at = tuple(int(index) for index in np.argwhere(wrong)[0])
+            return f"output {number} has {got[at]!s} in place of {want[at]!s} at {list(at)}"
+    return None
+
+
+def is_valid(model: ModelProto) -> bool:
+    """ONNX Runtime runs some graphs that the specification gives no meaning."""
+    try:
+        onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
+    except onnx.shape_inference.InferenceError:
+        return False
+    return True

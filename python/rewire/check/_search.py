@@ -1,0 +1,95 @@
+"""Walks from an example through its mutants, looking for one that the rule gets wrong."""
+
+from __future__ import annotations
+
+import zlib
+from contextlib import closing
+from dataclasses import dataclass
+from random import Random
+
+from onnx import ModelProto
+
+from rewire.check import _graph
+from rewire.check._examples import Example
+from rewire.check._mutate import mutated
+from rewire.check._sandbox import Sandbox
+from rewire.check._trial import Kind, Outcome, Trial
+
+Steps = tuple[int, ...]
+
+_MOST_STEPS = 6
+_DRAWS_PER_MUTANT = 4  # a tiny example has few mutants, and they repeat
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int
+    mutants: int
+    import_folders: tuple[str, ...]
+
+
+@dataclass
+class Finding:
+    """`outcome` is that of the counterexample if there is one, or else of the example itself."""
+
+    outcome: Outcome
+    counterexample: ModelProto | None = None
+    compared: int = 0
+
+
+class _Search:
+    def __init__(self, example: Example, settings: Settings) -> None:
+        self.root = _graph.loosened(ModelProto.FromString(example.model))
+        # An example meets the same mutants whatever else is checked, and wherever it is written.
+        seed = zlib.crc32(f"{settings.seed} {example.rule}".encode() + example.model)
+        self.rng = Random(seed)
+        self.trial = Trial(example, settings.import_folders, seed)
+        self.sandbox = Sandbox(self.trial)
+        self.tried: dict[bytes, Outcome] = {}
+
+    def close(self) -> None:
+        self.sandbox.close()
+        self.trial.close()
+
+    def outcome(self, steps: Steps) -> Outcome:
+        data = mutated(self.root, steps).SerializeToString()
+        if data not in self.tried:
+            outcome = self.sandbox.call(data, Outcome(Kind.UNCHECKED))
+            if outcome.kind is Kind.FAULT:  # an earlier invalid graph may have corrupted memory
+                self.sandbox.restart()
+                outcome = self.sandbox.call(data, Outcome(Kind.UNCHECKED))
+            self.tried[data] = outcome
+        return self.tried[data]
+
+    def walk(self, mutants: int) -> Steps | None:
+        """Goes on from the mutants where the rule still fires, as some faults take two changes."""
+        if self.outcome(()).kind is Kind.FAULT:
+            return ()
+        firing: list[Steps] = [()]
+        for _ in range(_DRAWS_PER_MUTANT * mutants):
+            tried = len(self.tried)
+            if tried > mutants:
+                break
+            steps = self.rng.choice([(), self.rng.choice(firing)])
+            steps += tuple(self.rng.getrandbits(32) for _ in range(self.rng.choice((1, 1, 1, 2))))
+            kind = self.outcome(steps).kind
+            if kind is Kind.FAULT:
+                return steps
+            if kind is Kind.SOUND and len(self.tried) > tried and len(steps) < _MOST_STEPS:
+                firing.append(steps)
+        return None
+
+    def shrunk(self, steps: Steps) -> Steps:
+        fewer = (steps[:index] + steps[index + 1 :] for index in range(len(steps)))
+        faulty = next((rest for rest in fewer if self.outcome(rest).kind is Kind.FAULT), None)
+        return steps if faulty is None else self.shrunk(faulty)
+
+
+def check(example: Example, settings: Settings) -> Finding:
+    with closing(_Search(example, settings)) as search:
+        steps = search.walk(0 if example.assumptions else settings.mutants)
+        compared = sum(outcome.kind is Kind.SOUND for outcome in search.tried.values())
+        if steps is None:
+            return Finding(search.outcome(()), compared=compared)
+        steps = search.shrunk(steps)
+        return Finding(search.outcome(steps), mutated(search.root, steps), compared)

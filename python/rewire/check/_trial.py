@@ -1,0 +1,118 @@
+"""Rewrites one graph by one rule, and compares it before and after. This runs in the sandbox."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+import numpy as np
+from onnx import ModelProto
+
+import rewire
+from rewire._events import copy_stats
+from rewire._native import encode
+from rewire._run import Options, Run
+from rewire.check import _oracle
+from rewire.check._examples import Example
+from rewire.check._inputs import Feed, Feeds
+from rewire.check._oracle import Rejected, Runner
+
+
+class Kind(Enum):
+    IDLE = auto()  # the rule does not fire
+    UNCHECKED = auto()  # there is nothing to compare the result with
+    SOUND = auto()
+    FAULT = auto()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    kind: Kind
+    why: str = ""
+    feed: Feed | None = None
+
+
+# Says what the outcome is, should the process die next.
+Will = Callable[[Outcome], None]
+
+_ORIGINAL_DIES = Outcome(Kind.UNCHECKED, "ONNX Runtime crashes on the original")
+
+
+def _rewrite(configured: Run, data: bytes) -> tuple[bytes, bool]:
+    """Borrows the options of `configured`, so that its rules are compiled only once."""
+    with Run() as run:
+        run.options = configured.options
+        stats = copy_stats(run.optimize(data))
+        return run.to_bytes(), any(stats.rewrites.values())
+
+
+class Trial(ExitStack):
+    """It holds the compiled rules until it is closed."""
+
+    def __init__(self, example: Example, import_folders: Sequence[str], seed: int) -> None:
+        super().__init__()
+        self.example, self.import_folders, self.seed = example, import_folders, seed
+        self.rule_alone = self.configured({"only": example.rule, "assume": example.assumptions})
+        self.no_rule = self.configured({"disable": "*"})
+
+    def configured(self, options: Options) -> Run:
+        run = self.enter_context(Run())
+        run.configure({"target": self.example.target, **options})
+        with warnings.catch_warnings(action="ignore"):  # they are for `rewire test` to show
+            run.add_rules([encode(self.example.source)], folders=map(encode, self.import_folders))
+        return run
+
+    def __call__(self, data: bytes, will: Will) -> Outcome:
+        will(Outcome(Kind.FAULT, "Rewire crashes or hangs"))
+        try:
+            rewritten, fired = _rewrite(self.rule_alone, data)
+            if not fired:
+                return Outcome(Kind.IDLE)
+            if self.example.has_private_operators:
+                data, _ = _rewrite(self.no_rule, data)
+        except rewire.LimitError as error:
+            return Outcome(Kind.FAULT, str(error))
+        except rewire.Error as error:
+            return Outcome(Kind.UNCHECKED, str(error))
+
+        will(_ORIGINAL_DIES)
+        before, after = (ModelProto.FromString(model) for model in (data, rewritten))
+        try:
+            original = Runner(before)
+        except Rejected as error:
+            return Outcome(Kind.UNCHECKED, f"ONNX Runtime does not load the original: {error}")
+        if not _oracle.is_valid(before):
+            return Outcome(Kind.UNCHECKED, "the original is not valid ONNX")
+        with np.errstate(all="ignore"):
+            return self.compare(original, after, will)
+
+    def compare(self, original: Runner, after: ModelProto, will: Will) -> Outcome:
+        rng = np.random.default_rng(self.seed)
+        feeds = [
+            feed
+            for feed in Feeds(original.model, rng).all(original.accepts)
+            if original.accepts(feed.arrays) and _oracle.is_promised(original, after, feed.arrays)
+        ]
+        if not feeds:
+            return Outcome(Kind.UNCHECKED, "the original rejects every made-up input")
+
+        crash = Outcome(Kind.FAULT, "ONNX Runtime crashes or hangs on the result")
+        will(crash)
+        try:
+            result = Runner(after)
+        except Rejected as error:
+            return Outcome(Kind.FAULT, f"the result does not load: {error}")
+
+        def fault(feed: Feed) -> Outcome | None:
+            will(replace(crash, feed=Feed({}, feed.sizes)))
+            why = _oracle.difference(original, result, feed.arrays, rng)
+            return Outcome(Kind.FAULT, why, feed) if why else None
+
+        if not self.example.assumptions:
+            return next(filter(None, map(fault, feeds)), Outcome(Kind.SOUND))
+        # An assumption's meaning is prose, so any feed may break it, and one that agrees is enough.
+        crash = Outcome(Kind.UNCHECKED, "no made-up input agrees: none may meet the assumption")
+        return crash if all(map(fault, feeds)) else Outcome(Kind.SOUND)
