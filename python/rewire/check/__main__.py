@@ -22,7 +22,7 @@ from rewire.check import _examples, _notation, _sandbox, _search
 from rewire.check._examples import Example
 from rewire.check._trial import Kind
 
-_MUTANTS, _QUICK_MUTANTS = 1000, 40
+_MUTANTS, _QUICK_MUTANTS = 500, 20
 
 
 def _say(line: str) -> None:

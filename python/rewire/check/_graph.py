@@ -34,10 +34,10 @@ def initializers(model: ModelProto) -> dict[str, Array]:
     return {t.name: onnx.numpy_helper.to_array(t) for t in model.graph.initializer}
 
 
-def add_initializer(model: ModelProto, array: Array, stem: str = "c") -> str:
+def add_initializer(model: ModelProto, array: Array) -> str:
     graph = model.graph
     taken = {*computed(model), *(v.name for v in graph.input), *(t.name for t in graph.initializer)}
-    name = next(n for i in range(len(taken) + 1) if (n := f"{stem}{i}") not in taken)
+    name = next(n for i in range(len(taken) + 1) if (n := f"c{i}") not in taken)
     graph.initializer.append(onnx.numpy_helper.from_array(array, name))
     return name
 

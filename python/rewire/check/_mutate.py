@@ -108,7 +108,8 @@ def change_attribute(model: ModelProto, rng: Random) -> None:
         schema = _schema(node, _graph.opset(model).version)
         attributes: Iterable[Any] = schema.attributes.values() if schema else node.attribute
         slots += [(node, attribute.name, int(attribute.type)) for attribute in attributes]
-    node, name, kind = _pick(rng, slots)
+    # ONNX Runtime leaves a Cast's result unwritten if `saturate` is set for an ordinary type.
+    node, name, kind = _pick(rng, (slot for slot in slots if slot[1] != "saturate"))
     old = _attribute(node, name)
     new: Any
     if old is not None and rng.random() < 0.1:

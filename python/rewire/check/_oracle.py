@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import onnx
 from numpy.random import Generator
 from onnx import ModelProto
+from onnx.numpy_helper import from_array
 
 from rewire import verify
 from rewire._feeds import Array, Arrays
@@ -20,7 +23,7 @@ _EXACT_NAMES = """
     Abs And Cast CastLike Ceil Clip Concat ConstantOfShape DepthToSpace Dropout Equal Expand Flatten
     Floor Gather GatherElements GatherND Greater GreaterOrEqual Identity IsInf IsNaN Less
     LessOrEqual Max MaxPool Min Neg Not Or Pad Range Relu Reshape Round Shape Sign Size Slice
-    SpaceToDepth Split Squeeze Tile Transpose Trilu Unsqueeze Where
+    SequenceAt SpaceToDepth Split SplitToSequence Squeeze Tile Transpose Trilu Unsqueeze Where
 """
 _EXACT = frozenset(_EXACT_NAMES.split())
 _NOISY_RUNS = 8
@@ -34,6 +37,15 @@ class Rejected(Exception):
     """ONNX Runtime does not load a model, or does not run it on a feed."""
 
 
+def _as_tensor(value: Array | list[Array]) -> Array:
+    """A sequence is compared as the shape and the elements of each of its tensors."""
+    if not isinstance(value, list):
+        return np.asarray(value)
+    return np.concatenate(
+        [[], *(part for tensor in value for part in (tensor.shape, tensor.ravel()))]
+    )
+
+
 class Runner:
     def __init__(self, model: ModelProto) -> None:
         self.model = model
@@ -42,13 +54,14 @@ class Runner:
         except Exception as error:  # ONNX Runtime's errors have no other base class
             raise Rejected(verify._one_line(error)) from error
         self.outputs = [output.name for output in model.graph.output]
+        self.rounds = any(node.op_type not in _EXACT for node in model.graph.node)
 
     def run(self, feed: Arrays) -> Arrays:
         try:
             values = self.session.run(None, feed)
         except Exception as error:
             raise Rejected(verify._one_line(error)) from error
-        return {name: np.asarray(value) for name, value in zip(self.outputs, values, strict=True)}
+        return {name: _as_tensor(value) for name, value in zip(self.outputs, values, strict=True)}
 
     def accepts(self, feed: Arrays) -> bool:
         try:
@@ -69,13 +82,30 @@ class Runner:
         return _graph.initializers(self.model) | feed | self.exposed.run(feed)
 
 
-def is_promised(original: Runner, result: ModelProto, feed: Arrays) -> bool:
+def attends_to_nothing(original: Runner, feed: Arrays) -> bool:
     """Fused attention needs a batch and a sequence that are not empty. Its cache may be."""
-    if not any(node.op_type.endswith("Attention") for node in result.graph.node):
-        return True
-    values = original.values(feed)
-    blocks = (n for n in original.model.graph.node if n.op_type.endswith(("Softmax", "Attention")))
-    return all(values[node.output[0]].size for node in blocks)
+    nodes = original.model.graph.node
+    multiplied = any(node.op_type == "MatMul" for node in nodes)
+    kinds = ("Attention", "Softmax") if multiplied else ("Attention",)
+    results = [node.output[0] for node in nodes if node.op_type.endswith(kinds)]
+    values = original.values(feed) if results else {}
+    return any(values[name].size == 0 for name in results)
+
+
+def _departs_from_specification(original: Runner, feed: Arrays) -> bool:
+    """ONNX Runtime gives some operators a wrong shape on empty tensors, and is then no oracle."""
+    model, values = _graph.loosened(original.model), original.values(feed)
+    for value in model.graph.input:
+        value.CopyFrom(
+            _graph.declare(value.name, feed[value.name].dtype, [*feed[value.name].shape])
+        )
+    graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
+    for value in (*graph.value_info, *graph.output):
+        dims, found = _graph.dims_of(value), values[value.name]
+        static = value.type.tensor_type.HasField("shape") and all(isinstance(d, int) for d in dims)
+        if static and dims != list(found.shape):
+            return True
+    return False
 
 
 def _finite(array: Array) -> bool:
@@ -91,7 +121,7 @@ def _fits(array: Array, dtype: np.dtype[Any]) -> bool:
     return bool(((wide >= limits.min) & (wide < limits.max + 1)).all())
 
 
-def leaves_finite_range(original: Runner, feed: Arrays) -> bool:
+def _leaves_finite_range(original: Runner, feed: Arrays) -> bool:
     """Whether an activation overflows or is undefined. A mask's own infinity is neither."""
     values = original.values(feed)
     for node in original.model.graph.node:
@@ -121,7 +151,8 @@ def _with_noise(model: ModelProto, values: Arrays, rng: Generator) -> ModelProto
     del noisy.graph.node[:]
 
     def disturb(source: str, result: str, like: Array) -> None:
-        factor, term = (_graph.add_initializer(noisy, a, "noise/") for a in _noise(like, rng))
+        factor, term = f"noise/{result}/factor", f"noise/{result}/term"
+        noisy.graph.initializer.extend(map(from_array, _noise(like, rng), (factor, term)))
         noisy.graph.node.add(op_type="Mul", input=[source, factor], output=[f"{factor}/scaled"])
         noisy.graph.node.add(op_type="Add", input=[f"{factor}/scaled", term], output=[result])
 
@@ -150,18 +181,14 @@ def _distance(first: Array, second: Array) -> Array:
     return np.where(same, 0, np.nan_to_num(np.abs(first - second), nan=np.inf, posinf=np.inf))
 
 
-def _rounding(runner: Runner, feed: Arrays, name: str, rng: Generator) -> Array:
-    """How far rounding alone can move each element of an output, measured by adding noise."""
+def _roundings(runner: Runner, feed: Arrays, name: str, rng: Generator) -> Iterator[Array]:
+    """How far rounding alone moves each element of an output, in one noisy run after another."""
     values, plain = runner.values(feed), runner.run(feed)[name]
-    spread = np.zeros(plain.shape)
     for _ in range(_NOISY_RUNS):
-        try:
+        with suppress(Rejected):
             noisy = Runner(_with_noise(runner.model, values, rng)).run(feed)[name]
-        except Rejected:
-            continue
-        if noisy.shape == plain.shape:
-            spread = np.maximum(spread, _distance(plain, noisy))
-    return spread
+            if noisy.shape == plain.shape:
+                yield _distance(plain, noisy)
 
 
 def _wrong_elements(want: Array, got: Array, rounds: bool) -> Array:
@@ -174,29 +201,40 @@ def _wrong_elements(want: Array, got: Array, rounds: bool) -> Array:
     return np.asarray((_distance(want, got) > share * largest) & (finite | (not rounds)))
 
 
-def difference(original: Runner, result: Runner, feed: Arrays, rng: Generator) -> str | None:
-    """What the result does wrong on a feed. Raises Rejected if the original does not run."""
-    wanted = original.run(feed)
+def _mismatch(
+    original: Runner, result: Runner, feed: Arrays, wanted: Arrays, rng: Generator
+) -> str | None:
     try:
         outputs = result.run(feed)
     except Rejected as error:
         return f"the result does not run: {error}"
-    rounds = any(node.op_type not in _EXACT for node in original.model.graph.node)
     for number, (name, want) in enumerate(wanted.items(), 1):
         got = outputs[name]
         if (want.dtype, want.shape) != (got.dtype, got.shape):
             before, after = (f"{a.dtype}{list(a.shape)}" for a in (want, got))
             return f"output {number} is {after} in place of {before}"
-        wrong = _wrong_elements(want, got, rounds)
-        if wrong.any() and leaves_finite_range(original, feed):
+        if want.tobytes() == got.tobytes():
+            continue
+        wrong = _wrong_elements(want, got, original.rounds)
+        if wrong.any() and _leaves_finite_range(original, feed):
             return None
-        if wrong.any() and rounds and want.dtype.kind in "biuf":
-            spread = _rounding(original, feed, name, rng) + _rounding(result, feed, name, rng)
-            wrong = wrong & ((spread == 0) | (_distance(want, got) > _MARGIN * spread))
+        if wrong.any() and original.rounds and want.dtype.kind in "biuf":
+            for moved in chain(*(_roundings(r, feed, name, rng) for r in (original, result))):
+                wrong = wrong & ((moved == 0) | (_distance(want, got) > _MARGIN * moved))
+                if not wrong.any():
+                    break
         if wrong.any():
             at = tuple(int(index) for index in np.argwhere(wrong)[0])
             return f"output {number} has {got[at]!s} in place of {want[at]!s} at {list(at)}"
     return None
+
+
+def difference(
+    original: Runner, result: Runner, feed: Arrays, wanted: Arrays, rng: Generator
+) -> str | None:
+    """What the result does wrong on a feed, for which the original gave `wanted`."""
+    why = _mismatch(original, result, feed, wanted, rng)
+    return None if why and _departs_from_specification(original, feed) else why
 
 
 def is_valid(model: ModelProto) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import faulthandler
 import multiprocessing
+import os
 import resource
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,6 +22,7 @@ _MORE_MEMORY = 2 << 30
 
 def _confine() -> None:
     faulthandler.disable()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # failed assertions in the runtime print
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     with suppress(ValueError):  # the limit is lower already

@@ -13,7 +13,7 @@ from rewire.check import _graph
 from rewire.check._examples import Example
 from rewire.check._mutate import mutated
 from rewire.check._sandbox import Sandbox
-from rewire.check._trial import Kind, Outcome, Trial
+from rewire.check._trial import ORIGINAL_DIES, Kind, Outcome, Request, Trial
 
 Steps = tuple[int, ...]
 
@@ -45,19 +45,26 @@ class _Search:
         self.rng = Random(seed)
         self.trial = Trial(example, settings.import_folders, seed)
         self.sandbox = Sandbox(self.trial)
+        self.empty_inputs = True
         self.tried: dict[bytes, Outcome] = {}
 
     def close(self) -> None:
         self.sandbox.close()
         self.trial.close()
 
+    def attempt(self, data: bytes) -> Outcome:
+        return self.sandbox.call(Request(data, self.empty_inputs), Outcome(Kind.UNCHECKED))
+
     def outcome(self, steps: Steps) -> Outcome:
         data = mutated(self.root, steps).SerializeToString()
         if data not in self.tried:
-            outcome = self.sandbox.call(data, Outcome(Kind.UNCHECKED))
+            outcome = self.attempt(data)
+            if outcome == ORIGINAL_DIES and not steps:  # as some fused operators do when empty
+                self.empty_inputs = False
+                outcome = self.attempt(data)
             if outcome.kind is Kind.FAULT:  # an earlier invalid graph may have corrupted memory
                 self.sandbox.restart()
-                outcome = self.sandbox.call(data, Outcome(Kind.UNCHECKED))
+                outcome = self.attempt(data)
             self.tried[data] = outcome
         return self.tried[data]
 

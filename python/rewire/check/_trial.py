@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
+from numpy.random import Generator
 from onnx import ModelProto
 
 import rewire
 from rewire._events import copy_stats
+from rewire._feeds import Arrays
 from rewire._native import encode
 from rewire._run import Options, Run
 from rewire.check import _oracle
@@ -35,10 +37,16 @@ class Outcome:
     feed: Feed | None = None
 
 
+@dataclass(frozen=True)
+class Request:
+    model: bytes
+    empty_inputs: bool  # whether to try them
+
+
 # Says what the outcome is, should the process die next.
 Will = Callable[[Outcome], None]
 
-_ORIGINAL_DIES = Outcome(Kind.UNCHECKED, "ONNX Runtime crashes on the original")
+ORIGINAL_DIES = Outcome(Kind.UNCHECKED, "ONNX Runtime crashes on the original")
 
 
 def _rewrite(configured: Run, data: bytes) -> tuple[bytes, bool]:
@@ -49,6 +57,16 @@ def _rewrite(configured: Run, data: bytes) -> tuple[bytes, bool]:
         return run.to_bytes(), any(stats.rewrites.values())
 
 
+def _answered_feeds(original: Runner, empty: bool, rng: Generator) -> Iterator[tuple[Feed, Arrays]]:
+    """The feeds that the promise covers, each with the original's outputs."""
+    for feed in Feeds(original.model, rng).all(original.accepts):
+        with suppress(Rejected):
+            if not feed.has_empty_input() or (
+                empty and not _oracle.attends_to_nothing(original, feed.arrays)
+            ):
+                yield feed, original.run(feed.arrays)
+
+
 class Trial(ExitStack):
     """It holds the compiled rules until it is closed."""
 
@@ -56,7 +74,9 @@ class Trial(ExitStack):
         super().__init__()
         self.example, self.import_folders, self.seed = example, import_folders, seed
         self.rule_alone = self.configured({"only": example.rule, "assume": example.assumptions})
-        self.no_rule = self.configured({"disable": "*"})
+        # Private operators are expanded by a run that has some rule, and this one rewrites nothing.
+        self.no_rule = self.configured({"only": "idle"})
+        self.no_rule.add_rules(text="import onnx; rule idle { match Identity(_); }")
 
     def configured(self, options: Options) -> Run:
         run = self.enter_context(Run())
@@ -65,7 +85,8 @@ class Trial(ExitStack):
             run.add_rules([encode(self.example.source)], folders=map(encode, self.import_folders))
         return run
 
-    def __call__(self, data: bytes, will: Will) -> Outcome:
+    def __call__(self, request: Request, will: Will) -> Outcome:
+        data = request.model
         will(Outcome(Kind.FAULT, "Rewire crashes or hangs"))
         try:
             rewritten, fired = _rewrite(self.rule_alone, data)
@@ -78,7 +99,7 @@ class Trial(ExitStack):
         except rewire.Error as error:
             return Outcome(Kind.UNCHECKED, str(error))
 
-        will(_ORIGINAL_DIES)
+        will(ORIGINAL_DIES)
         before, after = (ModelProto.FromString(model) for model in (data, rewritten))
         try:
             original = Runner(before)
@@ -87,15 +108,11 @@ class Trial(ExitStack):
         if not _oracle.is_valid(before):
             return Outcome(Kind.UNCHECKED, "the original is not valid ONNX")
         with np.errstate(all="ignore"):
-            return self.compare(original, after, will)
+            return self.compare(original, after, request.empty_inputs, will)
 
-    def compare(self, original: Runner, after: ModelProto, will: Will) -> Outcome:
+    def compare(self, original: Runner, after: ModelProto, empty: bool, will: Will) -> Outcome:
         rng = np.random.default_rng(self.seed)
-        feeds = [
-            feed
-            for feed in Feeds(original.model, rng).all(original.accepts)
-            if original.accepts(feed.arrays) and _oracle.is_promised(original, after, feed.arrays)
-        ]
+        feeds = list(_answered_feeds(original, empty, rng))
         if not feeds:
             return Outcome(Kind.UNCHECKED, "the original rejects every made-up input")
 
@@ -106,13 +123,18 @@ class Trial(ExitStack):
         except Rejected as error:
             return Outcome(Kind.FAULT, f"the result does not load: {error}")
 
-        def fault(feed: Feed) -> Outcome | None:
-            will(replace(crash, feed=Feed({}, feed.sizes)))
-            why = _oracle.difference(original, result, feed.arrays, rng)
+        def fault(feed: Feed, wanted: Arrays) -> Outcome | None:
+            why = _oracle.difference(original, result, feed.arrays, wanted, rng)
             return Outcome(Kind.FAULT, why, feed) if why else None
 
-        if not self.example.assumptions:
-            return next(filter(None, map(fault, feeds)), Outcome(Kind.SOUND))
-        # An assumption's meaning is prose, so any feed may break it, and one that agrees is enough.
-        crash = Outcome(Kind.UNCHECKED, "no made-up input agrees: none may meet the assumption")
-        return crash if all(map(fault, feeds)) else Outcome(Kind.SOUND)
+        if self.example.assumptions:
+            # An assumption's meaning is prose, so any feed may break it. One that agrees is enough.
+            doubt = Outcome(Kind.UNCHECKED, "no made-up input agrees: none may meet the assumption")
+            will(doubt)
+            return doubt if all(fault(*feed) for feed in feeds) else Outcome(Kind.SOUND)
+        for feed, wanted in sorted(feeds, key=lambda pair: pair[0].has_empty_input()):
+            if feed.has_empty_input():  # these are what crashes it, and the report should show them
+                will(replace(crash, feed=feed))
+            if outcome := fault(feed, wanted):
+                return outcome
+        return Outcome(Kind.SOUND)
