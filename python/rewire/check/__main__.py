@@ -33,7 +33,8 @@ def _say(line: str) -> None:
 def _remarks(example: Example, finding: _search.Finding) -> Iterator[str]:
     outcome, place = finding.outcome, f"{example.source}:{example.line}: {example.rule}"
     if finding.counterexample:
-        yield f"{place} is unsound: {outcome.why}"
+        doubt = ": note: no rule must make a private operator like this"
+        yield f"{place}{doubt if finding.doubtful else ' is unsound'}: {outcome.why}"
         yield from (
             f"    {line}" for line in _notation.example(finding.counterexample, example.target)
         )
@@ -80,7 +81,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             if (example.source, example.rule) not in unsound:
                 for line in _remarks(example, finding):
                     _say(line)
-            if finding.counterexample:
+            if finding.counterexample and not finding.doubtful:
                 unsound.add((example.source, example.rule))
     rules = len({(example.source, example.rule) for example in examples})
     counts = f"rules: {rules}; examples: {len(examples)}; graphs that agree: {compared}"

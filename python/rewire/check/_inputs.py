@@ -135,7 +135,7 @@ class Feeds:
 
 
 def _masks(model: ModelProto) -> set[str]:
-    """The values that are added to the scores of a Softmax."""
+    """The values whose one use is to be added to the scores of a Softmax."""
     scores = {node.input[0] for node in model.graph.node if node.op_type == "Softmax"}
     sums = (n for n in model.graph.node if n.op_type == "Add" and n.output[0] in scores)
-    return {name for node in sums for name in node.input}
+    return {name for node in sums for name in node.input if len([*_graph.uses(model, name)]) == 1}

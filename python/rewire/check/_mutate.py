@@ -295,12 +295,22 @@ _WEIGHTS = {
 }
 
 
+_KEEP_FORM = {change_constant, change_type, change_opset, add_user, make_overridable}
+
+
+def _change(rng: Random) -> Callable[[ModelProto, Random], None]:
+    return rng.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0]
+
+
+def keep_form(steps: Iterable[int]) -> bool:
+    """Whether every node still has its attributes, and its operands their shapes."""
+    return all(_change(Random(step)) in _KEEP_FORM for step in steps)
+
+
 def mutated(model: ModelProto, steps: Iterable[int]) -> ModelProto:
     """Each step is the seed of one change, so a mutant can be remade with some left out."""
     model = _graph.copy(model)
-    for step in steps:
-        rng = Random(step)
-        (change,) = rng.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
+    for rng in map(Random, steps):
         with suppress(_NothingToChange, OverflowError):
-            change(model, rng)
+            _change(rng)(model, rng)
     return model

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from random import Random
@@ -11,7 +12,7 @@ from onnx import ModelProto
 
 from rewire.check import _graph
 from rewire.check._examples import Example
-from rewire.check._mutate import mutated
+from rewire.check._mutate import keep_form, mutated
 from rewire.check._sandbox import Sandbox
 from rewire.check._trial import ORIGINAL_DIES, Kind, Outcome, Request, Trial
 
@@ -34,6 +35,8 @@ class Finding:
 
     outcome: Outcome
     counterexample: ModelProto | None = None
+    # Only rules make private operators, and it may be that none makes one of this form.
+    doubtful: bool = False
     compared: int = 0
 
 
@@ -68,10 +71,10 @@ class _Search:
             self.tried[data] = outcome
         return self.tried[data]
 
-    def walk(self, mutants: int) -> Steps | None:
+    def faults(self, mutants: int) -> Iterator[Steps]:
         """Goes on from the mutants where the rule still fires, as some faults take two changes."""
         if self.outcome(()).kind is Kind.FAULT:
-            return ()
+            yield ()
         firing: list[Steps] = [()]
         for _ in range(_DRAWS_PER_MUTANT * mutants):
             tried = len(self.tried)
@@ -81,10 +84,9 @@ class _Search:
             steps += tuple(self.rng.getrandbits(32) for _ in range(self.rng.choice((1, 1, 1, 2))))
             kind = self.outcome(steps).kind
             if kind is Kind.FAULT:
-                return steps
+                yield self.shrunk(steps)
             if kind is Kind.SOUND and len(self.tried) > tried and len(steps) < _MOST_STEPS:
                 firing.append(steps)
-        return None
 
     def shrunk(self, steps: Steps) -> Steps:
         fewer = (steps[:index] + steps[index + 1 :] for index in range(len(steps)))
@@ -94,9 +96,11 @@ class _Search:
 
 def check(example: Example, settings: Settings) -> Finding:
     with closing(_Search(example, settings)) as search:
-        steps = search.walk(0 if example.assumptions else settings.mutants)
-        compared = sum(outcome.kind is Kind.SOUND for outcome in search.tried.values())
-        if steps is None:
-            return Finding(search.outcome(()), compared=compared)
-        steps = search.shrunk(steps)
-        return Finding(search.outcome(steps), mutated(search.root, steps), compared)
+        finding = Finding(search.outcome(()))
+        for steps in search.faults(0 if example.assumptions else settings.mutants):
+            doubtful = example.has_private_operators and not keep_form(steps)
+            finding = Finding(search.outcome(steps), mutated(search.root, steps), doubtful)
+            if not doubtful:
+                break
+        finding.compared = sum(outcome.kind is Kind.SOUND for outcome in search.tried.values())
+        return finding

@@ -85,6 +85,12 @@ class Trial(ExitStack):
             run.add_rules([encode(self.example.source)], folders=map(encode, self.import_folders))
         return run
 
+    def is_switched_off(self, data: bytes) -> bool:
+        """A name with a wildcard does not switch a rule on."""
+        name, assumptions = self.example.rule, self.example.assumptions
+        by_glob = self.configured({"only": f"[{name[0]}]{name[1:]}", "assume": assumptions})
+        return not _rewrite(by_glob, data)[1]
+
     def __call__(self, request: Request, will: Will) -> Outcome:
         data = request.model
         will(Outcome(Kind.FAULT, "Rewire crashes or hangs"))
@@ -108,11 +114,11 @@ class Trial(ExitStack):
         if not _oracle.is_valid(before):
             return Outcome(Kind.UNCHECKED, "the original is not valid ONNX")
         with np.errstate(all="ignore"):
-            return self.compare(original, after, request.empty_inputs, will)
+            return self.compare(original, after, request, will)
 
-    def compare(self, original: Runner, after: ModelProto, empty: bool, will: Will) -> Outcome:
+    def compare(self, original: Runner, after: ModelProto, request: Request, will: Will) -> Outcome:
         rng = np.random.default_rng(self.seed)
-        feeds = list(_answered_feeds(original, empty, rng))
+        feeds = list(_answered_feeds(original, request.empty_inputs, rng))
         if not feeds:
             return Outcome(Kind.UNCHECKED, "the original rejects every made-up input")
 
@@ -121,7 +127,10 @@ class Trial(ExitStack):
         try:
             result = Runner(after)
         except Rejected as error:
-            return Outcome(Kind.FAULT, f"the result does not load: {error}")
+            # Such a rule ships switched off because its operator needs another provider.
+            elsewhere = "NOT_IMPLEMENTED" in str(error) and self.is_switched_off(request.model)
+            kind = Kind.UNCHECKED if elsewhere else Kind.FAULT
+            return Outcome(kind, f"the result does not load: {error}")
 
         def fault(feed: Feed, wanted: Arrays) -> Outcome | None:
             why = _oracle.difference(original, result, feed.arrays, wanted, rng)
