@@ -5,10 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 // A test sets this to 0, which makes every request a call of malloc that it can fail.
 #ifndef RW_LARGEST_BLOCK
-#define RW_LARGEST_BLOCK (1 << 20)
+#define RW_LARGEST_BLOCK (16 << 20)
 #endif
 
 // A poisoned gap after each request lets AddressSanitizer see an overrun into the next.
@@ -18,7 +19,7 @@ enum { GAP = 16 };
 enum { GAP = 0 };
 #endif
 
-enum { ALIGNMENT = 8, FIRST_BLOCK = 16 << 10 };
+enum { ALIGNMENT = 8, FIRST_BLOCK = 32 << 10, GROWTH = 8, HUGE_PAGE = 2 << 20 };
 
 struct rw_arena_block {
     rw_arena_block *older;
@@ -26,20 +27,31 @@ struct rw_arena_block {
     char bytes[];
 };
 
+// Faulting in small pages would take a quarter of a run. The advice may be ignored.
+static rw_arena_block *allocate(size_t bytes) {
+    if (bytes < HUGE_PAGE)
+        return malloc(bytes);
+    bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    void *memory = aligned_alloc(HUGE_PAGE, bytes);
+    if (memory)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
 static void add_block(rw_arena *arena, size_t needed) {
-    size_t size = arena->newest ? arena->newest->size * 2 : FIRST_BLOCK;
+    size_t size = arena->newest ? arena->newest->size * GROWTH : FIRST_BLOCK;
     if (size > RW_LARGEST_BLOCK)
         size = RW_LARGEST_BLOCK;
-    if (size < needed)
-        size = needed;
-    rw_arena_block *block = malloc(sizeof *block + size);
+    if (size < sizeof(rw_arena_block) + needed)
+        size = sizeof(rw_arena_block) + needed;
+    rw_arena_block *block = allocate(size);
     if (!block)
         rw_fail_memory(arena->trap);
     *block = (rw_arena_block){.older = arena->newest, .size = size};
     arena->newest = block;
     arena->next = block->bytes;
-    arena->end = block->bytes + size;
-    ASAN_POISON_MEMORY_REGION(block->bytes, size);
+    arena->end = (char *)block + size;
+    ASAN_POISON_MEMORY_REGION(arena->next, (size_t)(arena->end - arena->next));
 }
 
 void *rw_arena_take(rw_arena *arena, size_t count, size_t size) {

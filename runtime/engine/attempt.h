@@ -77,9 +77,6 @@ static inline void rw_burn(rw_attempt *attempt, size_t fuel) {
 
 // ---- params.c
 
-const rw_table_param *rw_param_by_key(const rw_bound_op *op, const rw_table_version *version,
-                                      rw_index key);
-
 // A node's parameter as it is written, or none.
 rw_datum rw_param_given(rw_attempt *attempt, rw_datum node, const rw_table_param *param);
 rw_datum rw_param_default(rw_attempt *attempt, const rw_bound_op *op, rw_index key);

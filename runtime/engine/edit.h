@@ -16,7 +16,7 @@ typedef struct rw_queued {
 typedef struct rw_editor {
     rw_model *model;
     const struct rw_attempt *attempt; // the run's own
-    bool queueing; // off while every node is still to be visited anyway
+    bool queueing;                    // off while every node is still to be visited anyway
     RW_VECTOR(rw_queued) heap;
     RW_VECTOR(rw_node *) dying;
 } rw_editor;

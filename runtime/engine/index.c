@@ -1,184 +1,91 @@
-// Each operator's candidates hang in a trie, the sieve. An edge is a test that every match of the
-// rules below it must pass: "an operand of the Nth node found so far is made by this operator", or
-// "is this number". Rules share the tests they have in common, and siblings are found by hashing.
+// Each operator's candidates hang in a trie, the sieve, whose edges are the tests of their
+// outlines. Rules share the tests that they have in common, and siblings are told apart by hashing.
 #include "runtime/engine/index.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "runtime/engine/outline.h"
 
-enum { MAX_TESTS = 8, MAX_SIFTED_OPERANDS = 6, DEEPEST = UINT8_MAX - 1 };
-
-typedef struct test {
-    uint32_t parent; // 0 is the root node, and N the node that the Nth test found
-    bool is_number;
-    uint64_t key;
-} test;
+enum { MAX_SIFTED_OPERANDS = 6, DEEPEST = UINT8_MAX - 1, WORD = 64 };
 
 struct rw_sieve {
     const rw_sieve *above;
-    test test;
+    rw_test test;
     rw_sieve *first_below, *sibling;
-    uint32_t op_parents, number_parents; // masks of the parents in the tests below
+    uint32_t parents[RW_TEST_KINDS]; // masks of those that the tests below ask about
     RW_VECTOR(uint32_t) candidates;
 };
 
-// ---- What a pattern requires
-
-typedef struct slot_origin {
-    uint32_t depth;
-    uint8_t operand_of; // one more than the test that found the node it is an operand of, or 0
-    uint8_t found_by;   // one more than the test that found this node, or 0
-} slot_origin;
-
-typedef struct outline {
-    test tests[MAX_TESTS];
-    uint32_t test_count, depth;
-} outline;
-
-static uint64_t number_key(double number) {
-    float rounded = (float)number + 0.0F; // the sum makes -0 into 0
-    uint32_t bits = 0;
-    memcpy(&bits, &rounded, sizeof bits);
-    return bits;
-}
-
-static bool literal_key(const rw_pack *tables, const rw_table_step *step, uint64_t *key) {
-    const rw_table_expr *expr = &tables->exprs[step->b];
-    if (step->flags & RW_STEP_APPROXIMATE ||
-        (expr->kind != RW_EXPR_INT && expr->kind != RW_EXPR_FLOAT))
-        return false;
-    *key = number_key(expr->kind == RW_EXPR_INT ? (double)tables->integers[expr->a]
-                                                : tables->floats[expr->a]);
-    return true;
-}
-
-static bool is_plain_operand(const rw_bound_op *op, rw_index key) {
-    const rw_table_param *params = op->pack->tables->params;
-    for (size_t i = 0; op->matching && i < op->matching->params.count; i++) {
-        const rw_table_param *param = &params[op->matching->params.first + i];
-        if (param->key == key)
-            return param->kind == RW_PARAM_OPERAND && param->role == RW_ROLE_PLAIN &&
-                   param->extra == RW_NO_INDEX && !(param->flags & RW_PARAM_VARIADIC);
-    }
-    return false;
-}
-
-static void flow(slot_origin *to, uint32_t depth, uint8_t operand_of) {
-    to->depth = depth > to->depth ? depth : to->depth;
-    to->operand_of = to->operand_of ? to->operand_of : operand_of;
-}
-
-// Follows slots through the steps. Only a step that no branch can skip gives a test.
-static outline outline_of(rw_model *model, const rw_bound_pack *pack, const rw_table_form *form) {
-    rw_arena_mark mark = model->scratch;
-    slot_origin *slots = RW_ARRAY(&model->scratch, slot_origin, form->slot_count);
-    const rw_bound_op *found[MAX_TESTS + 1] = {0};
-    outline result = {0};
-    for (rw_index at = 0, certain_from = 0; at < form->steps.count; at++) {
-        const rw_table_step *step = &pack->tables->steps[form->steps.first + at];
-        slot_origin from = slots[step->a];
-        bool certain = at >= certain_from;
-        bool testable = certain && from.operand_of && result.test_count < MAX_TESTS;
-        test required = {.parent = from.operand_of - 1U};
-        switch (step->kind) {
-        case RW_STEP_CHOICE:
-        case RW_STEP_JUMP:
-        case RW_STEP_IF_NONE: certain_from = step->b > certain_from ? step->b : certain_from; break;
-        case RW_STEP_NODE:
-            flow(&slots[step->c], from.depth + 1, 0);
-            result.depth = from.depth + 1 > result.depth ? from.depth + 1 : result.depth;
-            if (testable) {
-                required.key = pack->ops[step->b].op->id;
-                result.tests[result.test_count++] = required;
-            }
-            if (testable || (certain && !found[0] && result.depth == 1)) {
-                found[result.test_count] = &pack->ops[step->b];
-                slots[step->c].found_by = (uint8_t)(result.test_count + 1);
-            }
-            break;
-        case RW_STEP_EQUAL:
-            required.is_number = true;
-            if (testable && literal_key(pack->tables, step, &required.key))
-                result.tests[result.test_count++] = required;
-            break;
-        case RW_STEP_PARAM: {
-            bool operand =
-                certain && from.found_by && is_plain_operand(found[from.found_by - 1], step->b);
-            flow(&slots[step->c], from.depth, operand ? from.found_by : 0);
-            break;
-        }
-        case RW_STEP_PAIR:
-        case RW_STEP_SPLIT:
-            flow(&slots[step->b], from.depth, certain ? from.found_by : 0);
-            flow(&slots[step->c], from.depth, certain ? from.found_by : 0);
-            break;
-        case RW_STEP_UNIFY: flow(&slots[step->c], from.depth, certain ? from.operand_of : 0); break;
-        case RW_STEP_LET: flow(&slots[step->c], result.depth, 0); break;
-        case RW_STEP_USER:
-        case RW_STEP_RESULT:
-        case RW_STEP_LIST:
-        case RW_STEP_ITEM:
-        case RW_STEP_SUBLIST: flow(&slots[step->c], from.depth, 0); break;
-        default: break;
-        }
-    }
-    rw_arena_rewind(&model->scratch, mark);
-    result.depth = result.depth < DEEPEST ? result.depth : DEEPEST;
-    return result;
-}
-
 // ---- Building
 
-static uint64_t branch_hash(const rw_sieve *branch) {
-    return rw_hash_mix(rw_hash_mix((uintptr_t)branch->above, branch->test.parent),
-                       branch->test.key);
+static uint64_t branch_hash(const rw_sieve *above, rw_test test) {
+    return rw_hash_mix((uintptr_t)above, test.key << 8 | test.parent << 2 | test.kind);
 }
 
-static bool same_branch(const void *item, const void *key) {
-    const rw_sieve *a = item, *b = key;
+typedef struct branch_key {
+    const rw_sieve *above;
+    rw_test test;
+} branch_key;
+
+static bool is_branch(const void *item, const void *key) {
+    const rw_sieve *a = item;
+    const branch_key *b = key;
     return a->above == b->above && a->test.parent == b->test.parent &&
-           a->test.is_number == b->test.is_number && a->test.key == b->test.key;
+           a->test.kind == b->test.kind && a->test.key == b->test.key;
 }
 
-static rw_sieve *find_branch(const rw_rule_index *index, const rw_sieve *above, test wanted) {
-    const rw_sieve key = {.above = above, .test = wanted};
-    return rw_map_find(&index->branches, branch_hash(&key), same_branch, &key);
+static rw_sieve *find_branch(const rw_rule_index *index, const rw_sieve *above, rw_test test) {
+    return rw_map_find(&index->branches, branch_hash(above, test), is_branch,
+                       &(branch_key){above, test});
 }
 
-static void add_candidate(rw_rule_index *index, rw_arena *arena, rw_op_rules *rules,
-                          rw_candidate candidate, const outline *required, bool lasting) {
-    if (!rules->sieves[!lasting])
-        rules->sieves[!lasting] = RW_NEW(arena, rw_sieve);
-    rw_sieve *sieve = rules->sieves[!lasting];
-    for (size_t i = 0; i < required->test_count; i++) {
-        test next = required->tests[i];
-        rw_sieve *branch = find_branch(index, sieve, next);
-        if (!branch) {
-            branch = RW_NEW(arena, rw_sieve);
-            *branch = (rw_sieve){.above = sieve, .test = next, .sibling = sieve->first_below};
-            sieve->first_below = branch;
-            *(next.is_number ? &sieve->number_parents : &sieve->op_parents) |= 1U << next.parent;
-            rw_map_add(&index->branches, arena, branch_hash(branch), branch);
-        }
-        sieve = branch;
+static rw_sieve *grow_branch(rw_rule_index *index, rw_arena *arena, rw_sieve *above, rw_test test) {
+    rw_sieve *branch = find_branch(index, above, test);
+    if (!branch) {
+        branch = RW_NEW(arena, rw_sieve);
+        *branch = (rw_sieve){.above = above, .test = test, .sibling = above->first_below};
+        above->first_below = branch;
+        above->parents[test.kind] |= 1U << test.parent;
+        rw_map_add(&index->branches, arena, branch_hash(above, test), branch);
     }
-    RW_PUSH(arena, &sieve->candidates, (uint32_t)rules->candidates.count);
-    RW_PUSH(arena, &rules->candidates, candidate);
-    rules->lasting += lasting;
+    return branch;
 }
 
-static void add_rule(rw_rule_index *index, rw_model *model, rw_rule *rule, bool lasting) {
+typedef struct indexer {
+    rw_rule_index *index;
+    rw_arena *arena;
+    rw_candidate candidate;
+} indexer;
+
+static void add_outline(void *context, const rw_outline *outline) {
+    const indexer *self = context;
+    if (!outline->root->matching)
+        return;
+    rw_op_rules *rules = outline->root->op->rules;
+    size_t count = rules->candidates.count, half = !self->index->lasting;
+    if (!count || rules->candidates.items[count - 1].form != self->candidate.form) {
+        RW_PUSH(self->arena, &rules->candidates, self->candidate);
+        rules->lasting += self->index->lasting;
+    }
+    if (self->candidate.depth > rules->depths[half])
+        rules->depths[half] = self->candidate.depth;
+    if (!rules->sieves[half])
+        rules->sieves[half] = RW_NEW(self->arena, rw_sieve);
+    rw_sieve *sieve = rules->sieves[half];
+    for (size_t i = 0; i < outline->test_count; i++)
+        sieve = grow_branch(self->index, self->arena, sieve, outline->tests[i]);
+    uint32_t place = (uint32_t)rules->candidates.count - 1;
+    if (!sieve->candidates.count || sieve->candidates.items[sieve->candidates.count - 1] != place)
+        RW_PUSH(self->arena, &sieve->candidates, place);
+}
+
+static void add_rule(rw_rule_index *index, rw_model *model, rw_rule *rule) {
     const rw_pack *tables = rule->pack->tables;
     for (size_t i = 0; i < rule->table->forms.count; i++) {
         const rw_table_form *form = &tables->forms[rule->table->forms.first + i];
-        outline required = outline_of(model, rule->pack, form);
-        index->depth = required.depth > index->depth ? required.depth : index->depth;
-        for (size_t j = 0; j < form->roots.count; j++) {
-            const rw_bound_op *root = &rule->pack->ops[tables->indices[form->roots.first + j]];
-            if (root->matching)
-                add_candidate(index, &model->arena, root->op->rules,
-                              (rw_candidate){rule, form, required.depth}, &required, lasting);
-        }
+        uint32_t depth = rw_form_depth(&model->scratch, tables, form);
+        depth = depth < DEEPEST ? depth : DEEPEST;
+        index->depth = depth > index->depth ? depth : index->depth;
+        rw_outline_form(&model->scratch, rule->pack, form, add_outline,
+                        &(indexer){index, &model->arena, {rule, form, depth}});
     }
 }
 
@@ -189,17 +96,19 @@ bool rw_index_enter_phase(rw_rule_index *index, rw_model *model, const rw_plan *
         if (rules) {
             rules->candidates.count = rules->lasting;
             rules->sieves[1] = NULL;
+            rules->depths[1] = 0;
         }
     }
     index->depth = index->lasting_depth;
-    bool lasting = plan->phases.items[phase].always, any = false;
+    index->lasting = plan->phases.items[phase].always;
+    bool any = false;
     for (size_t i = 0; i < plan->rules.count; i++) {
         if (plan->rules.items[i]->phase == phase) {
-            add_rule(index, model, plan->rules.items[i], lasting);
+            add_rule(index, model, plan->rules.items[i]);
             any = true;
         }
     }
-    if (lasting)
+    if (index->lasting)
         index->lasting_depth = index->depth;
     return any;
 }
@@ -208,27 +117,32 @@ bool rw_index_enter_phase(rw_rule_index *index, rw_model *model, const rw_plan *
 
 typedef struct sifter {
     rw_rule_index *index;
-    rw_arena *arena;
-    const rw_node *found[MAX_TESTS + 1];
+    const rw_node *found[RW_MAX_TESTS + 1];
 } sifter;
 
-static void pass(sifter *self, const rw_sieve *sieve) {
+static void pass(rw_rule_index *index, size_t place) {
+    index->passed.items[place / WORD] |= UINT64_C(1) << place % WORD;
+}
+
+static void pass_here(sifter *self, const rw_sieve *sieve) {
     for (size_t i = 0; i < sieve->candidates.count; i++)
-        RW_PUSH(self->arena, &self->index->passed, sieve->candidates.items[i]);
+        pass(self->index, sieve->candidates.items[i]);
 }
 
 static void pass_all_below(sifter *self, const rw_sieve *sieve) {
     for (const rw_sieve *branch = sieve->first_below; branch; branch = branch->sibling) {
-        pass(self, branch);
+        pass_here(self, branch);
         pass_all_below(self, branch);
     }
 }
 
 static void sift(sifter *self, const rw_sieve *sieve, size_t level);
 
-static void follow(sifter *self, const rw_sieve *sieve, size_t level, test passed,
+static void follow(sifter *self, const rw_sieve *sieve, size_t level, rw_test passed,
                    const rw_node *node) {
-    const rw_sieve *branch = find_branch(self->index, sieve, passed);
+    const rw_sieve *branch = sieve->parents[passed.kind] >> passed.parent & 1
+                                 ? find_branch(self->index, sieve, passed)
+                                 : NULL;
     if (branch) {
         self->found[level + 1] = node;
         sift(self, branch, level + 1);
@@ -244,28 +158,33 @@ static bool sift_operands(sifter *self, const rw_sieve *sieve, size_t level, uin
         rw_value *operand = node->inputs[i].value;
         if (!operand)
             continue;
-        if (sieve->op_parents >> parent & 1 && operand->producer)
-            follow(self, sieve, level, (test){parent, false, operand->producer->op->id},
+        if (operand->producer)
+            follow(self, sieve, level,
+                   (rw_test){parent, RW_TEST_OPERATOR, operand->producer->op->id},
                    operand->producer);
-        if (!(sieve->number_parents >> parent & 1) ||
+        if (operand->constant)
+            follow(self, sieve, level, (rw_test){parent, RW_TEST_CONSTANT, 0}, NULL);
+        if (!(sieve->parents[RW_TEST_NUMBER] >> parent & 1) ||
             !(operand->constant || operand->facts.contents))
             continue;
         rw_datum scalar = rw_scalar_datum(rw_tensor_datum(operand));
         int64_t integer = 0;
         if (scalar.precision == RW_F16 || scalar.precision == RW_BF16)
             return false; // many literals round to it
-        if (scalar.kind == RW_DATUM_FLOAT)
-            follow(self, sieve, level, (test){parent, true, number_key(scalar.real)}, NULL);
-        else if (rw_datum_integer(scalar, &integer))
-            follow(self, sieve, level, (test){parent, true, number_key((double)integer)}, NULL);
+        if (scalar.kind == RW_DATUM_FLOAT || rw_datum_integer(scalar, &integer)) {
+            uint64_t key =
+                rw_number_key(scalar.kind == RW_DATUM_FLOAT ? scalar.real : (double)integer);
+            follow(self, sieve, level, (rw_test){parent, RW_TEST_NUMBER, key}, NULL);
+        }
     }
     return true;
 }
 
 static void sift(sifter *self, const rw_sieve *sieve, size_t level) {
-    pass(self, sieve);
-    for (uint32_t parents = sieve->op_parents | sieve->number_parents; parents;
-         parents &= parents - 1) {
+    pass_here(self, sieve);
+    uint32_t parents = sieve->parents[RW_TEST_OPERATOR] | sieve->parents[RW_TEST_CONSTANT] |
+                       sieve->parents[RW_TEST_NUMBER];
+    for (; parents; parents &= parents - 1) {
         if (!sift_operands(self, sieve, level, (uint32_t)__builtin_ctz(parents))) {
             pass_all_below(self, sieve);
             return;
@@ -273,30 +192,28 @@ static void sift(sifter *self, const rw_sieve *sieve, size_t level) {
     }
 }
 
-static int compare_places(const void *a, const void *b) {
-    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-    return (x > y) - (x < y);
+void rw_index_sift(rw_rule_index *index, const rw_node *node, uint32_t distance, bool unseen,
+                   bool keep_all) {
+    const rw_op_rules *rules = node->op->rules;
+    index->passed.count = 0;
+    while (index->passed.count * WORD < rules->candidates.count)
+        RW_PUSH(&node->graph->model->arena, &index->passed, 0);
+    for (size_t place = 0; keep_all && place < rules->candidates.count; place++)
+        pass(index, place);
+    for (size_t half = 0; !keep_all && half < RW_COUNT(rules->sieves); half++)
+        if (rules->sieves[half] &&
+            (rules->depths[half] >= distance || (unseen && half == !index->lasting)))
+            sift(&(sifter){index, {node}}, rules->sieves[half], 0);
 }
 
-void rw_index_sift(rw_rule_index *index, const rw_node *node, bool keep_all) {
-    const rw_op_rules *rules = node->op->rules;
-    sifter self = {index, &node->graph->model->arena, {node}};
-    index->passed.count = 0;
-    if (keep_all) {
-        for (uint32_t place = 0; place < rules->candidates.count; place++)
-            RW_PUSH(self.arena, &index->passed, place);
-        return;
+const rw_candidate *rw_index_take(rw_rule_index *index, const rw_node *node) {
+    for (size_t i = 0; i < index->passed.count; i++) {
+        uint64_t *word = &index->passed.items[i];
+        if (*word) {
+            size_t place = i * WORD + (size_t)__builtin_ctzll(*word);
+            *word &= *word - 1;
+            return &node->op->rules->candidates.items[place];
+        }
     }
-    for (size_t i = 0; i < RW_COUNT(rules->sieves); i++)
-        if (rules->sieves[i])
-            sift(&self, rules->sieves[i], 0);
-    if (index->passed.count < 2)
-        return;
-    uint32_t *places = index->passed.items;
-    qsort(places, index->passed.count, sizeof *places, compare_places);
-    size_t distinct = 1;
-    for (size_t i = 1; i < index->passed.count; i++)
-        if (places[i] != places[distinct - 1])
-            places[distinct++] = places[i];
-    index->passed.count = distinct;
+    return NULL;
 }

@@ -11,6 +11,7 @@ runtime_sources += files(
   'match.c',
   'misses.c',
   'optimize.c',
+  'outline.c',
   'options.c',
   'params.c',
   'plan.c',

@@ -43,9 +43,8 @@ static void try_rules(run *self, rw_node *node, uint8_t distance, bool unseen) {
     const rw_op_rules *rules = node->op->rules;
     if (!rules || !rules->candidates.count || node->settled)
         return;
-    rw_index_sift(&self->index, node, self->attempt.tracing);
-    for (size_t i = 0; i < self->index.passed.count; i++) {
-        const rw_candidate *candidate = &rules->candidates.items[self->index.passed.items[i]];
+    rw_index_sift(&self->index, node, distance, unseen, self->attempt.tracing);
+    for (const rw_candidate *candidate = NULL; (candidate = rw_index_take(&self->index, node));) {
         bool due =
             distance <= candidate->depth || (unseen && candidate->rule->phase == self->phase);
         if (due && rw_attempt_run(&self->attempt, candidate, node)) {

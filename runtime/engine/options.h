@@ -29,7 +29,7 @@ struct rw_options {
     rw_trap trap;
     rw_arena arena;
     RW_VECTOR(rw_option) given; // in order
-    bool *failed_guards; // see rw_options_watch_guards
+    bool *failed_guards;        // see rw_options_watch_guards
     bool verify;
     bool out_of_memory;
 };

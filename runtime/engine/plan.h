@@ -52,6 +52,10 @@ bool rw_glob_names(const char *glob, const char *group, const char *name);
 // Fails unless a glob names some rule of the options' packs.
 void rw_check_glob(rw_trap *trap, const rw_options *options, const char *glob);
 
+// NULL if that version of the operator has no such parameter.
+const rw_table_param *rw_param_by_key(const rw_bound_op *op, const rw_table_version *version,
+                                      rw_index key);
+
 // Whether an assumption is granted, and with what number.
 bool rw_assumption_granted(const rw_options *options, const char *name, int64_t *number);
 

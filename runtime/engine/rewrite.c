@@ -219,6 +219,9 @@ static bool try_rewrite(rw_attempt *self, const rw_table_rewrite *rewrite) {
     self->replacements.count = 0;
     if (self->sketching)
         return sketch(self, rewrite);
+    // Once one withheld match has been shown to build, the rest are only counted.
+    if (self->withheld && self->rule->stats.withheld)
+        return check_assumptions(self);
     if (check_sharing(self, rewrite) && rw_evaluate(self, rewrite->expr).kind != RW_DATUM_REFUSED &&
         check_replacements(self, span) && check_useful(self, span) && check_assumptions(self)) {
         commit(self);
