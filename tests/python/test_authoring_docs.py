@@ -1,0 +1,45 @@
+"""The manual's rules compile and pass their examples, and the tutorial does what it shows."""
+
+import re
+import shlex
+import sys
+
+import pytest
+from harness import REWIRE, ROOT, run, run_rewire
+
+PAGES = [*ROOT.glob("README.md"), *sorted((ROOT / "docs").rglob("*.md"))]
+PROGRAMS = {"rewire": REWIRE, "python": sys.executable}
+
+
+def blocks(page):
+    """The language and the text of each fenced block."""
+    return re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(text, id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, (language, text) in enumerate(blocks(page))
+        if language == "rw"
+    ],
+)
+def test_rules_in_the_manual(text, tmp_path):
+    (tmp_path / "manual.rw").write_text(text)
+    assert run_rewire("test", tmp_path / "manual.rw").stderr == ""
+
+
+def test_the_tutorial(tmp_path):
+    """A rule file is named by its first line. In a command's output, `...` is any lines."""
+    (tmp_path / "tests").symlink_to(ROOT / "tests")
+    for language, text in blocks(ROOT / "docs" / "tutorial.md"):
+        if language == "rw":
+            (tmp_path / text.splitlines()[0].removeprefix("// ")).write_text(text)
+            continue
+        for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+            command, shown = step.split("\n", 1)
+            program, *arguments = shlex.split(command)
+            output = run(PROGRAMS.get(program, program), *arguments, cwd=tmp_path).stdout
+            pattern = ".*".join(map(re.escape, re.split(r"^\.\.\.\n", shown, flags=re.MULTILINE)))
+            assert re.fullmatch(pattern + r"\n?", output, re.DOTALL), f"$ {command}\n{output}"
