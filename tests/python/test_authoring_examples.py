@@ -137,7 +137,9 @@ def test_emitted_examples_are_real_models(write, tmp_path):
     onnx.checker.check_model(reference, full_check=True)
     result = tmp_path / "result.onnx"
     flags = ["--rules", rules, "--only", "mine", "--assume", *private["assumptions"]]
-    assert "1  mine" in run_rewire("optimize", folder / private["file"], "-o", result, *flags).stdout
+    assert (
+        "1  mine" in run_rewire("optimize", folder / private["file"], "-o", result, *flags).stdout
+    )
     assert_same(reference, result)
 
 
