@@ -125,15 +125,7 @@ static double tolerance(rw_type type) {
 
 // A number that the type would flush to zero or infinity is left as it is, and so equals nothing.
 static double as_stored(double number, rw_type type) {
-    if (!rw_type_is_float(type))
-        return number;
-    union {
-        uint16_t half;
-        float single;
-        double wide;
-    } cell = {0};
-    rw_element_set_float(type, &cell, 0, number);
-    double stored = rw_element_float(type, &cell, 0);
+    double stored = rw_rounded(number, type);
     return stored == 0 || isinf(stored) ? number : stored;
 }
 

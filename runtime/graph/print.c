@@ -12,18 +12,6 @@ enum { LONGEST_LITERAL = 8, LONGEST_ATTRIBUTE = 64, LONGEST_DIM = 96 };
 
 // ---- Numbers
 
-static double rounded(double number, rw_type precision) {
-    if (!rw_type_is_float(precision))
-        return number;
-    union {
-        uint16_t half;
-        float single;
-        double wide;
-    } cell = {0};
-    rw_element_set_float(precision, &cell, 0, number);
-    return rw_element_float(precision, &cell, 0);
-}
-
 void rw_print_float(rw_text *text, double number, rw_type precision) {
     if (!isfinite(number)) {
         rw_text_add(text, isnan(number) ? "nan" : number < 0 ? "-inf" : "inf");
@@ -36,7 +24,7 @@ void rw_print_float(rw_text *text, double number, rw_type precision) {
     char digits[48];
     for (int count = 1; count <= 17; count++) {
         snprintf(digits, sizeof digits, "%.*g", count, number);
-        if (rounded(strtod(digits, NULL), precision) == rounded(number, precision))
+        if (rw_rounded(strtod(digits, NULL), precision) == rw_rounded(number, precision))
             break;
     }
     // The host program's locale chose the decimal point.

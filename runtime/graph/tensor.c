@@ -173,3 +173,15 @@ const void *rw_tensor_bytes(rw_model *model, const rw_tensor *tensor, rw_arena *
         rw_recipe_stream(model, tensor, append, &cursor);
     return bytes;
 }
+
+double rw_rounded(double number, rw_type precision) {
+    if (!rw_type_is_float(precision))
+        return number;
+    union {
+        uint16_t half;
+        float single;
+        double wide;
+    } cell = {0};
+    rw_element_set_float(precision, &cell, 0, number);
+    return rw_element_float(precision, &cell, 0);
+}

@@ -54,6 +54,9 @@ int64_t rw_element_int(rw_type type, const void *data, size_t index); // not for
 void rw_element_set_float(rw_type type, void *data, size_t index, double number); // float types
 void rw_element_set_int(rw_type type, void *data, size_t index, int64_t number);
 
+// A number as a float type stores it. Any other type leaves it as it is.
+double rw_rounded(double number, rw_type precision);
+
 // Passes a tensor's bytes to `sink` in order, in pieces of whole elements, until it returns false.
 // Returns whether it reached the end. The tensor must not be RW_OPAQUE.
 typedef bool rw_tensor_sink(void *context, const void *bytes, size_t size);

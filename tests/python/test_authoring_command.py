@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from harness import ROOT, as_model, case, operators, run_rewire
 
 MODEL = """
@@ -64,7 +65,8 @@ def test_a_pack_gives_the_same_bytes_compiled_in_and_from_source(name, tmp_path)
 def test_wrong_usage_exits_with_2(save, arguments, cause):
     words = [save(MODEL) if word == "M" else word for word in arguments.split()]
     done = run_rewire(*words, status=2)
-    assert cause in done.stderr and not done.stdout
+    assert cause in done.stderr
+    assert not done.stdout
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -5,6 +5,7 @@ import shlex
 import sys
 
 import pytest
+
 from harness import REWIRE, ROOT, run, run_rewire
 
 PAGES = [*ROOT.glob("README.md"), *sorted((ROOT / "docs").rglob("*.md"))]

@@ -4,8 +4,9 @@ import json
 
 import onnx
 import pytest
-from harness import ROOT, assert_same, operators, run_rewire
 from onnx import numpy_helper
+
+from harness import ROOT, assert_same, operators, run_rewire
 
 PATTERNS = sorted((ROOT / "patterns").glob("*.rw"))
 
@@ -62,7 +63,8 @@ def test_failures_show_the_example_and_why(write):
 def test_a_rule_runs_alone_even_if_it_is_off(write):
     rules = write("""import onnx;
         rule first { match Sinh(x); rewrite x; fires (x: f32[N]) { Sinh(x) } }
-        rule second { match Asinh(Sinh(x)); rewrite x; off "no"; fires (x: f32[N]) { Asinh(Sinh(x)) } }
+        rule second { match Asinh(Sinh(x)); rewrite x; off "no";
+            fires (x: f32[N]) { Asinh(Sinh(x)) } }
         rule finder { match Cosh(_); fires (x: f32[N]) { Cosh(x) } }
         extern fn approved(x);
         rule hosted { match Tan(x); where approved(x); rewrite x; fires (x: f32[N]) { Tan(x) } }
@@ -133,7 +135,8 @@ def test_emitted_examples_are_real_models(write, tmp_path):
     example, reference = onnx.load(folder / private["file"]), folder / private["reference"]
     assert operators(example) == {"Mul": 1, "Twice": 1, "Neg": 1}
     weights = numpy_helper.to_array(example.graph.initializer[0])
-    assert len(set(weights)) == 3 and all(0.25 <= weight < 1.25 for weight in weights)
+    assert len(set(weights)) == 3
+    assert all(0.25 <= weight < 1.25 for weight in weights)
     onnx.checker.check_model(reference, full_check=True)
     result = tmp_path / "result.onnx"
     flags = ["--rules", rules, "--only", "mine", "--assume", *private["assumptions"]]
@@ -153,15 +156,18 @@ def test_fmt_rewrites_a_file_through_its_link(write, tmp_path):
     assert run_rewire("fmt", "--check", link, status=1).stdout == f"{link} is not formatted\n"
     assert rules.read_bytes() == UNTIDY.encode()
     run_rewire("fmt", link)
-    assert "// why\n" in rules.read_text() and "Neg(Neg(x));" in rules.read_text()
+    assert "// why\n" in rules.read_text()
+    assert "Neg(Neg(x));" in rules.read_text()
     run_rewire("fmt", "--check", rules)
-    assert link.is_symlink() and rules.stat().st_mode & 0o777 == 0o640
+    assert link.is_symlink()
+    assert rules.stat().st_mode & 0o777 == 0o640
     assert sorted(tmp_path.iterdir()) == [link, rules]
 
 
 def test_fmt_leaves_a_faulty_file_and_goes_on(write, tmp_path):
     faulty, untidy = write("rule { }", "faulty.rw"), write(UNTIDY)
     errors = run_rewire("fmt", faulty, tmp_path / "missing.rw", untidy, status=1).stderr
-    assert "faulty.rw:1:" in errors and "cannot read" in errors
+    assert "faulty.rw:1:" in errors
+    assert "cannot read" in errors
     assert faulty.read_text() == "rule { }"
     run_rewire("fmt", "--check", untidy)

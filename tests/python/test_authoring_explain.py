@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from harness import as_model, case, cases, run, run_rewire
 from onnx import numpy_helper
+
+from harness import as_model, case, cases, run, run_rewire
 
 LLAMA = case("llama-gqa-past-dynamo")
 ODD_NAME = 'a"b\\c\n\x1b[2J&lt;é'
@@ -185,7 +186,8 @@ def test_verbose_lists_each_rewrite(explain):
         "  - a: f32[N, M] = Sin(x: f32[N, M])",
         "  - b: f32[N, M] = Cos(a)",
     ]
-    assert lines[3].startswith("  + ") and lines[3].endswith(" = Exp(x: f32[N, M])")
+    assert lines[3].startswith("  + ")
+    assert lines[3].endswith(" = Exp(x: f32[N, M])")
 
 
 def test_the_report_agrees_with_the_trace(tmp_path):

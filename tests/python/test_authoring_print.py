@@ -6,8 +6,9 @@ import re
 
 import numpy as np
 import pytest
-from harness import as_model, case, cases, run_rewire
 from onnx import TensorProto, helper, numpy_helper
+
+from harness import as_model, case, cases, run_rewire
 
 LLAMA = case("llama-gqa-past-dynamo").path
 NAME = re.compile(r"`(?:\\.|[^`\\])*`|[A-Za-z_]\w*")
