@@ -10,8 +10,8 @@ import blocks
 import harness
 
 # Over the model cases: the least share of blocks fused for ort, and the most nodes left for onnx.
-LEAST_FUSED = 0.0
-MOST_NODES = 100_000
+LEAST_FUSED = 1.0
+MOST_NODES = 4000
 
 MODELS = harness.cases("models")
 every_case = pytest.mark.parametrize("case", MODELS + harness.cases("traps"))
