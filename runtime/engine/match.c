@@ -111,6 +111,9 @@ static rw_truth choose_order(rw_attempt *self, const rw_table_step *step, const 
 
 // An axis from the back of an unknown rank cannot be compared or counted with.
 static bool is_definite(rw_datum datum) {
+    // Operands hold no axes, and a search binds a part of their list at every cut.
+    if (datum.kind == RW_DATUM_LIST && datum.count && datum.items[0].kind == RW_DATUM_TENSOR)
+        return true;
     for (size_t i = 0; datum.kind == RW_DATUM_LIST && i < datum.count; i++)
         if (!is_definite(datum.items[i]))
             return false;

@@ -240,6 +240,12 @@ def test_a_value_with_many_users(optimize):
     assert operators(optimize(graph_of(users + ends, ["y"])))["LeakyRelu"] == 25_000
 
 
+def test_a_node_with_many_operands(optimize):
+    model = graph_of([helper.make_node("Concat", ["v0"] * 200_000, ["y"], axis=0)], ["y"])
+    model.graph.output[0].ClearField("type")
+    assert len(optimize(model).graph.node[0].input) == 200_000
+
+
 # ---- Pipes and faults
 
 
