@@ -99,6 +99,7 @@ class RandomGraph:
             {v.name: self.draw(shape, v.array.dtype, sizes) for v, shape in self.inputs.items()}
             for sizes in choices
         ]
+        feeds = [feed for feed, arrays in zip(feeds, run(model, feeds), strict=True) if arrays]
         names = [name for node in self.nodes for name in node.output]
         outputs = [*map(helper.make_empty_tensor_value_info, names), *model.graph.output]
         outputs = list({output.name: output for output in outputs}.values())
@@ -349,6 +350,11 @@ class RandomGraph:
         limit = self.op("Gather", self.op("Shape", x), self.constant(self.axis(x)))
         start, step = self.pick([(0, 1), (0, 1), (1, 1), (0, 2), (3, -1)])
         return self.op("Range", self.constant(start), limit, self.constant(step))
+
+    def propose_dense(self, x):
+        shape = [x.array.shape[self.axis(x)], self.pick([1, 2, 4])]
+        weights = self.constant(self.draw(shape, x.array.dtype, {}), x.array.dtype)
+        return self.op("MatMul", x, weights)
 
     def propose_reduction(self, x):
         name, since = self.pick([("ReduceSum", 13), ("ReduceMax", 18)])

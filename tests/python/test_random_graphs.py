@@ -21,7 +21,7 @@ def test_outputs_stay_the_same(seed, optimize):
     try:
         feeds = graph.feeds(model)
     except Rejected:
-        pytest.skip("ONNX's shape inference refuses this graph, though each node runs")
+        pytest.skip("ONNX Runtime cannot load this graph, though it runs each node")
     result = optimize(model, "--verify-graph", "--target", ["onnx", "ort"][seed % 2])
     onnx.checker.check_model(result)
     harness.assert_same(model, result, feeds)
