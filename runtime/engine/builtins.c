@@ -140,9 +140,6 @@ static rw_datum list_function(rw_attempt *self, rw_builtin builtin, rw_datum lis
     case RW_BUILTIN_LEN: return rw_int(list.count);
     case RW_BUILTIN_ITEM: return item_at(list, others[0]);
     case RW_BUILTIN_SLICE: return slice(list, others[0], others[1]);
-    default: rw_burn(self, list.count);
-    }
-    switch (builtin) {
     case RW_BUILTIN_SUM: return reduce(self, RW_BUILTIN_ADD, list, rw_int(0));
     case RW_BUILTIN_PRODUCT: return reduce(self, RW_BUILTIN_MULTIPLY, list, rw_int(1));
     case RW_BUILTIN_ALL: return quantify(list, false);

@@ -29,6 +29,15 @@ static rw_datum unless_refused(rw_datum datum, rw_datum otherwise) {
 
 // ---- Lists
 
+// Lists share their items, so one may cost far more to walk than it did to make.
+static void burn_items(rw_attempt *self, rw_datum datum) {
+    if (datum.kind != RW_DATUM_LIST)
+        return;
+    rw_burn(self, datum.count);
+    for (size_t i = 0; i < datum.count; i++)
+        burn_items(self, datum.items[i]);
+}
+
 static rw_datum evaluate_list(rw_attempt *self, const rw_table_expr *expr) {
     rw_datum *parts = rw_items(self->model, expr->children.count);
     size_t count = 0;
@@ -38,13 +47,13 @@ static rw_datum evaluate_list(rw_attempt *self, const rw_table_expr *expr) {
         bool is_spread = child(self, expr, i)->kind == RW_EXPR_SPREAD;
         if (is_refused(parts[i]) || (is_spread && parts[i].kind != RW_DATUM_LIST))
             return unless_refused(parts[i], RW_UNKNOWN_DATUM);
+        burn_items(self, parts[i]);
         count += is_spread ? parts[i].count : 1;
         spread |= is_spread;
     }
     if (!spread)
         return rw_list(parts, count);
 
-    rw_burn(self, count);
     rw_datum *items = rw_items(self->model, count), *next = items;
     for (size_t i = 0; i < expr->children.count; i++) {
         if (child(self, expr, i)->kind != RW_EXPR_SPREAD)
@@ -67,8 +76,11 @@ static rw_datum evaluate_for(rw_attempt *self, const rw_table_expr *expr) {
         rw_datum wanted = expr->children.count > 2 ? evaluate_child(self, expr, 2) : rw_bool(true);
         if (wanted.kind != RW_DATUM_BOOL)
             return unless_refused(wanted, RW_UNKNOWN_DATUM);
-        if (wanted.truth && is_refused(items[count++] = evaluate_child(self, expr, 1)))
+        if (!wanted.truth)
+            continue;
+        if (is_refused(items[count] = evaluate_child(self, expr, 1)))
             return RW_REFUSED;
+        burn_items(self, items[count++]);
     }
     return rw_list(items, count);
 }
@@ -95,9 +107,14 @@ static rw_datum evaluate_builtin(rw_attempt *self, const rw_table_expr *expr) {
         return rw_is_none(first) ? evaluate_child(self, expr, 1) : first;
     }
     rw_datum arguments[MAX_BUILTIN_ARGUMENTS] = {0};
-    for (size_t i = 0; i < expr->children.count && i < MAX_BUILTIN_ARGUMENTS; i++)
+    bool walks =
+        expr->a != RW_BUILTIN_LEN && expr->a != RW_BUILTIN_ITEM && expr->a != RW_BUILTIN_SLICE;
+    for (size_t i = 0; i < expr->children.count && i < MAX_BUILTIN_ARGUMENTS; i++) {
         if (is_refused(arguments[i] = evaluate_child(self, expr, i)))
             return RW_REFUSED;
+        if (walks)
+            burn_items(self, arguments[i]);
+    }
     return rw_builtin_apply(self, expr->a, arguments);
 }
 

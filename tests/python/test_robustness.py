@@ -209,8 +209,12 @@ def test_rules_that_never_end_are_named(refusal, rules, names):
         "match Sum(a, ...); where len(range(4000000000)) == rank(a);",
         "match Sum(a, ...);"
         "where all([all([i + j >= rank(a) - 9 for i in range(9999)]) for j in range(9999)]);",
+        "match Sum(a, ...); let r = range(rank(a) * 1000000); where all([r == r for i in r]);",
+        "match Sum(a, ...); let l0 = [rank(a)];"
+        + "".join(f"let l{i + 1} = [l{i}, l{i}];" for i in range(50))
+        + "where known(l50);",
     ],
-    ids=["backtracking", "range", "comprehension"],
+    ids=["backtracking", "range", "comprehension", "comparisons", "shared_lists"],
 )
 def test_an_attempt_past_the_limit_is_named(refusal, clauses):
     model = graph_of([helper.make_node("Sum", ["v0"] * 200, ["y"], "wide")], ["y"])
