@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from random import Random
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 _TYPE_NAMES = "FLOAT FLOAT16 DOUBLE BFLOAT16 INT8 UINT8 INT16 INT32 UINT32 INT64 BOOL"
 _TYPES = [TensorProto.DataType.Value(name) for name in _TYPE_NAMES.split()]
+_LARGEST_CONSTANT = 1 << 16
 _OPSETS = range(11, 25)
 _INTEGERS = (0, 0, 1, 1, -1, -1, 2, -2, 3, 4, -100, 100)
 _FLOATS = (0.0, 1.0, -1.0, 0.5, 2.0, 3.0, -7.0, 20.0, 1e-2, 1e-10)
@@ -84,7 +86,11 @@ def _other_dims(rng: Random, dims: Dims, sizes: Sequence[int | str]) -> Dims:
 
 
 def _resized(array: Array, dims: Dims) -> Array:
-    return np.resize(array, [int(dim) for dim in dims])
+    shape = [int(dim) for dim in dims]
+    # On a convolution with no filters or channels, ONNX Runtime's behaviour is undefined.
+    if math.prod(shape) > max(array.size, _LARGEST_CONSTANT) or (len(shape) > 2 and 0 in shape):
+        raise _NothingToChange
+    return np.resize(array, shape)
 
 
 def _attribute(node: NodeProto, name: str) -> Any:
