@@ -33,7 +33,7 @@ def _say(line: str) -> None:
 def _remarks(example: Example, finding: _search.Finding) -> Iterator[str]:
     outcome, place = finding.outcome, f"{example.source}:{example.line}: {example.rule}"
     if finding.counterexample:
-        doubt = ": note: no rule must make a private operator like this"
+        doubt = ": note: unsound if a rule can make this private operator"
         yield f"{place}{doubt if finding.doubtful else ' is unsound'}: {outcome.why}"
         yield from (
             f"    {line}" for line in _notation.example(finding.counterexample, example.target)

@@ -13,6 +13,7 @@ import onnx
 from numpy.random import Generator
 from onnx import ModelProto
 from onnx.numpy_helper import from_array
+from onnx.reference import ReferenceEvaluator
 
 from rewire import verify
 from rewire._feeds import Array, Arrays
@@ -99,12 +100,26 @@ def _departs_from_specification(original: Runner, feed: Arrays) -> bool:
         value.CopyFrom(
             _graph.declare(value.name, feed[value.name].dtype, [*feed[value.name].shape])
         )
-    graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
+    try:
+        graph = onnx.shape_inference.infer_shapes(model, strict_mode=True, data_prop=True).graph
+    except onnx.shape_inference.InferenceError:
+        return True
     for value in (*graph.value_info, *graph.output):
         dims, found = _graph.dims_of(value), values[value.name]
         static = value.type.tensor_type.HasField("shape") and all(isinstance(d, int) for d in dims)
         if static and dims != list(found.shape):
             return True
+    return False
+
+
+def is_meaningless(original: Runner, feed: Arrays) -> bool:
+    """ONNX Runtime skips the checks of some empty operands, and leaves its result unwritten."""
+    if all(array.size for array in feed.values()):
+        return False
+    try:
+        ReferenceEvaluator(original.model).run(None, feed)
+    except Exception as error:
+        return isinstance(error, ValueError)  # NumPy's word for shapes that do not fit
     return False
 
 
@@ -216,7 +231,7 @@ def _mismatch(
         if want.tobytes() == got.tobytes():
             continue
         wrong = _wrong_elements(want, got, original.rounds)
-        if wrong.any() and _leaves_finite_range(original, feed):
+        if wrong.any() and (_leaves_finite_range(original, feed) or is_meaningless(original, feed)):
             return None
         if wrong.any() and original.rounds and want.dtype.kind in "biuf":
             for moved in chain(*(_roundings(r, feed, name, rng) for r in (original, result))):
