@@ -1,5 +1,6 @@
 """The manual's rules compile and pass their examples, and the tutorial does what it shows."""
 
+import os
 import re
 import shlex
 import sys
@@ -9,7 +10,6 @@ import pytest
 from harness import REWIRE, ROOT, run, run_rewire
 
 PAGES = [*ROOT.glob("README.md"), *sorted((ROOT / "docs").rglob("*.md"))]
-PROGRAMS = {"rewire": REWIRE, "python": sys.executable}
 
 
 def blocks(page):
@@ -31,8 +31,9 @@ def test_rules_in_the_manual(text, tmp_path):
     assert run_rewire("test", tmp_path / "manual.rw").stderr == ""
 
 
-def test_the_tutorial(tmp_path):
+def test_the_tutorial(tmp_path, monkeypatch):
     """A rule file is named by its first line. In a command's output, `...` is any lines."""
+    monkeypatch.setenv("PATH", str(REWIRE.parent), prepend=os.pathsep)
     (tmp_path / "tests").symlink_to(ROOT / "tests")
     for language, text in blocks(ROOT / "docs" / "tutorial.md"):
         if language == "rw":
@@ -41,6 +42,7 @@ def test_the_tutorial(tmp_path):
         for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
             command, shown = step.split("\n", 1)
             program, *arguments = shlex.split(command)
-            output = run(PROGRAMS.get(program, program), *arguments, cwd=tmp_path).stdout
+            program = sys.executable if program == "python" else program
+            output = run(program, *arguments, cwd=tmp_path).stdout
             pattern = ".*".join(map(re.escape, re.split(r"^\.\.\.\n", shown, flags=re.MULTILINE)))
             assert re.fullmatch(pattern + r"\n?", output, re.DOTALL), f"$ {command}\n{output}"
