@@ -144,7 +144,7 @@ def extremes(bench: Bench) -> Iterator[Row]:
 
 
 def rules(bench: Bench) -> Iterator[Row]:
-    """Loads, rewrites and saves to memory in this process, so that compiling the rules can be left out."""
+    """Loads, rewrites and saves to memory in this process, to leave the compiling out."""
 
     def seconds(*extra: Path) -> float:
         with Run() as run:

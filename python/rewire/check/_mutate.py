@@ -87,8 +87,8 @@ def _other_dims(rng: Random, dims: Dims, sizes: Sequence[int | str]) -> Dims:
 
 def _resized(array: Array, dims: Dims) -> Array:
     shape = [int(dim) for dim in dims]
-    # On a convolution with no filters or channels, ONNX Runtime's behaviour is undefined.
-    if math.prod(shape) > max(array.size, _LARGEST_CONSTANT) or (len(shape) > 2 and 0 in shape):
+    # With an empty weight, ONNX Runtime's Conv and Gemm are no oracle.
+    if math.prod(shape) > max(array.size, _LARGEST_CONSTANT) or (len(shape) > 1 and 0 in shape):
         raise _NothingToChange
     return np.resize(array, shape)
 

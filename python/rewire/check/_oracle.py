@@ -89,8 +89,13 @@ def attends_to_nothing(original: Runner, feed: Arrays) -> bool:
     multiplied = any(node.op_type == "MatMul" for node in nodes)
     kinds = ("Attention", "Softmax") if multiplied else ("Attention",)
     results = [node.output[0] for node in nodes if node.op_type.endswith(kinds)]
-    values = original.values(feed) if results else {}
-    return any(values[name].size == 0 for name in results)
+    if not results:
+        return False
+    values = original.values(feed)
+    appended = [
+        n.input[-1] for n in nodes if n.op_type == "Concat" and values[n.input[-1]].ndim == 4
+    ]
+    return any(values[name].size == 0 for name in (*results, *appended))
 
 
 def _departs_from_specification(original: Runner, feed: Arrays) -> bool:
@@ -113,9 +118,7 @@ def _departs_from_specification(original: Runner, feed: Arrays) -> bool:
 
 
 def is_meaningless(original: Runner, feed: Arrays) -> bool:
-    """ONNX Runtime skips the checks of some empty operands, and leaves its result unwritten."""
-    if all(array.size for array in feed.values()):
-        return False
+    """ONNX Runtime skips some checks of shapes, and then reads or leaves memory as it finds it."""
     try:
         ReferenceEvaluator(original.model).run(None, feed)
     except Exception as error:

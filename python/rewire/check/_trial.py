@@ -119,7 +119,9 @@ class Trial(ExitStack):
     def compare(self, original: Runner, after: ModelProto, request: Request, will: Will) -> Outcome:
         rng = np.random.default_rng(self.seed)
         feeds = list(_answered_feeds(original, request.empty_inputs, rng))
-        if all(_oracle.is_meaningless(original, feed.arrays) for feed, _ in feeds):
+        if all(
+            f.has_empty_input() and _oracle.is_meaningless(original, f.arrays) for f, _ in feeds
+        ):
             return Outcome(Kind.UNCHECKED, "no made-up input suits the original")
 
         crash = Outcome(Kind.FAULT, "ONNX Runtime crashes or hangs on the result")
