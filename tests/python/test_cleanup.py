@@ -248,3 +248,38 @@ def test_every_regrouping_around_a_matmul(optimize):
             y = g("MatMul", g("Reshape", a, [*left, 3, 3]), g("Reshape", f"b{j}", [*right, 3, 3]))
             g.outputs.append(g("Reshape", y, [*wanted, 3, 3]))
     assert g.check(optimize, 1e-6)["Reshape"] < 2 * len(g.outputs)
+
+
+NARROW = ["FLOAT8E4M3FN", "FLOAT8E4M3FNUZ", "FLOAT8E5M2", "FLOAT8E5M2FNUZ", "INT4", "UINT4"]
+
+
+@pytest.mark.parametrize("source", [*NARROW, "BOOL", "INT8", "FLOAT16"])
+def test_chains_of_casts_with_the_narrowest_types(source, optimize):
+    wide = ["INT8", "INT32", "FLOAT16", "BFLOAT16", "FLOAT", "DOUBLE"]
+    whole = "INT" in source or source == "BOOL"
+    limit = "" if whole or source == "FLOAT16" else ", saturate = 0"
+    numbers = [
+        *range(-8, 8),
+        *([] if whole else [0.3, -0.0, 0.002, 240, 448, 57344, np.inf, np.nan]),
+    ]
+    lines, outputs = [f"s = Cast<to = {getattr(TensorProto, source)}{limit}>(x)"], []
+    # ONNX Runtime garbles a cast from four bits to eight, so it is no referee for those.
+    others = wide[1:] if "INT4" in source else [*NARROW[:4], *wide]
+    for via, out in product(others, dict.fromkeys([*others, source])):
+        if whole or "INT" not in via + out:  # a float that is out of range has no integer
+            lines += [
+                f"a_{via}_{out} = Cast<to = {getattr(TensorProto, via)}>(s)",
+                f"b_{via}_{out} = Cast<to = {getattr(TensorProto, out)}>(a_{via}_{out})",
+                f"c_{via}_{out} = Cast<to = 1>(b_{via}_{out})",
+            ]
+            outputs.append(f"float[N] c_{via}_{out}")
+    model = f"""<ir_version: 10, opset_import: ["": 21]>
+        g (float[N] x) => ({", ".join(outputs)}) {{ {" ".join(lines)} }}"""
+    result = optimize(model)
+    assert_same(model, result, [{"x": np.float32(numbers)}], 0)
+    # Only the cast to the source type and the one to the output are left of a round trip.
+    makers = {node.output[0]: node for node in result.graph.node}
+    node, casts = makers[f"c_FLOAT_{source}"], 0
+    while node:
+        node, casts = makers.get(node.input[0]), casts + (node.op_type == "Cast")
+    assert casts == (4 if source == "FLOAT8E5M2" else 2)
