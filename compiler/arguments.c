@@ -201,8 +201,8 @@ rw_index rw_lower_op_index(rw_lowering *lowering, rw_declared_op *op) {
 }
 
 rw_declared_op *rw_lower_standard_op(rw_lowering *lowering, const rw_syntax *name) {
-    char key[16] = "\n";
-    rw_declared_op *op = rw_map_find_named(&lowering->program->op_map, strcat(key, name->text));
+    const char *key = rw_arena_format(lowering->arena, "\n%s", name->text);
+    rw_declared_op *op = rw_map_find_named(&lowering->program->op_map, key);
     if (!op)
         RW_FAULT(lowering, UNKNOWN_OPERATOR, name,
                  "this is the operator `%s`, which comes with `import onnx;`", name->text);

@@ -70,11 +70,12 @@ static void report_name(rw_lowering *lowering, const rw_scope *scope, const rw_s
         return;
     }
     rw_spelling spelling = {.wrong = name->text};
+    const rw_module *module = scope->module;
     for (const rw_scope *at = scope; at; at = at->outer)
         for (size_t i = 0; i < at->entries.count; i++)
             rw_spelling_offer(&spelling, at->entries.items[i]->name);
-    rw_program_offer(lowering->program, RW_SPACE_CALLABLE, scope->module, &spelling);
-    rw_program_offer(lowering->program, RW_SPACE_ASSUMPTION, scope->module, &spelling);
+    rw_program_offer(lowering->program, RW_SPACE_CALLABLE, module, &spelling);
+    rw_program_offer(lowering->program, RW_SPACE_ASSUMPTION, module, &spelling);
     for (rw_type type = RW_UNKNOWN + 1; type < RW_TYPE_COUNT; type++)
         rw_spelling_offer(&spelling, rw_static_type_name(type));
     RW_FAULT(lowering, UNBOUND, name, "nothing has bound `%s` here%s", name->text,

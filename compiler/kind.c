@@ -44,13 +44,12 @@ bool rw_static_join(rw_static_kind *kind, rw_static_kind other) {
     rw_static_kind operands = RW_SCALAR(OPERAND);
     operands.lists = kind->lists < other.lists ? kind->lists : other.lists;
     rw_type_set types = kind->types && other.types ? kind->types | other.types : 0;
-    if (kind->base == RW_BASE_ANY && kind->lists <= other.lists)
-        *kind = other;
-    else if (other.base == RW_BASE_ANY && other.lists <= kind->lists)
+    bool is_open = kind->base == RW_BASE_ANY && kind->lists <= other.lists;
+    if (!is_open && other.base == RW_BASE_ANY && other.lists <= kind->lists)
         return true;
-    else if (rw_static_fits(*kind, other))
+    if (is_open || rw_static_fits(*kind, other)) {
         *kind = other;
-    else if (!rw_static_fits(other, *kind)) {
+    } else if (!rw_static_fits(other, *kind)) {
         bool has_tensor = kind->base == RW_BASE_TENSOR || other.base == RW_BASE_TENSOR;
         if (!has_tensor || !rw_static_fits(*kind, operands) || !rw_static_fits(other, operands))
             return false;

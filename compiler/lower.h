@@ -219,7 +219,7 @@ rw_lowered rw_lower_builtin(rw_lowering *lowering, const rw_syntax *syntax, cons
 
 // ---- statements.c
 
-rw_lowered rw_lower_block(rw_lowering *lowering, rw_scope *scope, const rw_syntax *block,
+rw_lowered rw_lower_block(rw_lowering *lowering, rw_scope *scope, const rw_syntax *syntax,
                           const rw_syntax *unpacked);
 
 // A WHERE or an ASSUME.
@@ -279,18 +279,18 @@ bool rw_lower_matches_node(const rw_lowering *lowering, size_t first, rw_index s
 
 // ---- pattern_calls.c and pattern_lists.c
 
-void rw_lower_call_pattern(rw_lowering *lowering, rw_scope *scope, const rw_syntax *call,
+void rw_lower_call_pattern(rw_lowering *lowering, rw_scope *scope, const rw_syntax *pattern,
                            rw_subject subject);
 
 // A sub-pattern's body, in a scope that has its parameters.
 bool rw_lower_pattern_body(rw_lowering *lowering, rw_scope *parameters, rw_definition *pattern,
                            const rw_syntax *call, rw_subject subject);
-void rw_lower_list_pattern(rw_lowering *lowering, rw_scope *scope, const rw_syntax *list,
+void rw_lower_list_pattern(rw_lowering *lowering, rw_scope *scope, const rw_syntax *pattern,
                            rw_subject subject);
 
 // ---- pattern_blocks.c and climb.c
 
-void rw_lower_block_pattern(rw_lowering *lowering, rw_scope *scope, const rw_syntax *block,
+void rw_lower_block_pattern(rw_lowering *lowering, rw_scope *scope, const rw_syntax *syntax,
                             rw_subject subject);
 
 // A statement that stands for the subject, as the last of a block does.

@@ -33,9 +33,9 @@ typedef struct signature {
 
 // The position of a word in a list that starts at 1, or 0.
 static uint8_t find_word(const char *const *words, size_t count, const char *word) {
-    for (uint8_t i = 1; i < count; i++)
+    for (size_t i = 1; i < count; i++)
         if (strcmp(words[i], word) == 0)
-            return i;
+            return (uint8_t)i;
     return 0;
 }
 

@@ -42,8 +42,8 @@ static void add_block(rw_arena *arena, size_t needed) {
     size_t size = arena->newest ? arena->newest->size * GROWTH : FIRST_BLOCK;
     if (size > RW_LARGEST_BLOCK)
         size = RW_LARGEST_BLOCK;
-    if (size < sizeof(rw_arena_block) + needed)
-        size = sizeof(rw_arena_block) + needed;
+    if (size <= needed)
+        size = needed;
     rw_arena_block *block = allocate(size);
     if (!block)
         rw_fail_memory(arena->trap);
@@ -60,7 +60,7 @@ void *rw_arena_take(rw_arena *arena, size_t count, size_t size) {
         rw_fail_memory(arena->trap);
     size_t padded = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + GAP;
     if (!arena->newest || padded > (size_t)(arena->end - arena->next))
-        add_block(arena, padded);
+        add_block(arena, sizeof(rw_arena_block) + padded);
     void *memory = arena->next;
     arena->next += padded;
     ASAN_UNPOISON_MEMORY_REGION(memory, bytes);

@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import onnx
@@ -60,7 +61,7 @@ TENSOR_TYPES = {f"tensor({name})": short for name, short in ELEMENT_TYPES.items(
 ATTRIBUTE_KINDS = {"int", "float", "string", "ints", "floats", "strings", "tensor"}
 
 
-def type_set(types: list[str]) -> str:
+def type_set(types: Sequence[str]) -> str:
     """Element types that are newer than the language are left out."""
     names = [short for name, short in TENSOR_TYPES.items() if name in types]
     if not names or any(not name.startswith("tensor(") for name in types):
@@ -99,7 +100,7 @@ def declare_role(schema: OpSchema, name: str) -> str:
 
 
 def declare_attribute(schema: OpSchema, attribute: OpSchema.Attribute) -> str:
-    kind = attribute.type.name.lower()
+    kind = str(attribute.type).removeprefix("AttrType.").lower()
     kind = kind if kind in ATTRIBUTE_KINDS else "other"
     is_type = kind == "int" and attribute.name in TYPE_ATTRIBUTES
     role = " as type" if is_type else declare_role(schema, attribute.name)

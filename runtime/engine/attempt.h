@@ -91,7 +91,7 @@ const char *rw_param_stray(rw_attempt *attempt, rw_datum node, uint32_t mentione
 
 // ---- evaluate.c, builtins.c and tensor_builtins.c
 
-rw_datum rw_evaluate(rw_attempt *attempt, rw_index expr);
+rw_datum rw_evaluate(rw_attempt *attempt, rw_index index);
 
 // Of all but `and`, `or` and `??`, which do not evaluate every argument.
 rw_datum rw_builtin_apply(rw_attempt *attempt, rw_builtin builtin, const rw_datum *arguments);

@@ -44,9 +44,9 @@ static bool refuse_shared(rw_attempt *self, const rw_matched *matched, rw_value 
         rw_text_add(&miss->expected, "no other user of ");
         rw_print_name(&miss->expected, value);
         if (miss->other_user) {
-            rw_print_op(&miss->found, user->op);
+            rw_print_op(&miss->found, miss->other_user->op);
             rw_text_add(&miss->found, " ");
-            rw_text_add_quoted(&miss->found, rw_node_name(user));
+            rw_text_add_quoted(&miss->found, rw_node_name(miss->other_user));
         } else {
             rw_text_add(&miss->found,
                         user ? "a graph output" : "a part of the model that Rewire cannot edit");

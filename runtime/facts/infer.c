@@ -200,11 +200,12 @@ rw_ints rw_operand_ints(const rw_inference *in, size_t operand) {
     if (tensor && tensor->type == RW_I64 && tensor->storage == RW_IN_MEMORY && tensor->rank <= 1)
         return (rw_ints){(int64_t)tensor->count, tensor->data};
     const rw_facts *facts = &value->facts;
-    int64_t *numbers = rw_arena_take(&in->model->scratch, facts->content_count, sizeof *numbers);
+    size_t count = facts->contents ? facts->content_count : 0;
+    int64_t *numbers = rw_arena_take(&in->model->scratch, count, sizeof *numbers);
     bool known = facts->contents || rw_content_count(facts) == 0;
-    for (size_t i = 0; known && i < facts->content_count; i++)
+    for (size_t i = 0; known && i < count; i++)
         known = rw_dim_number(facts->contents[i], &numbers[i]);
-    return (rw_ints){known ? (int64_t)facts->content_count : RW_UNKNOWN_COUNT, numbers};
+    return (rw_ints){known ? (int64_t)count : RW_UNKNOWN_COUNT, numbers};
 }
 
 rw_ints rw_parameter_ints(const rw_inference *in, const char *name, size_t operand) {

@@ -129,7 +129,8 @@ static bool has_signature(const rw_node *node, const signature *expected) {
                     : variadic || i < expected->required)
             return false;
     }
-    return rw_type_in(node->inputs[0].value->constant->type, expected->types);
+    const rw_value *first = rw_operand(node, 0);
+    return first && rw_type_in(first->constant->type, expected->types);
 }
 
 // Checks what every planner leaves unchecked, and completes the recipe.

@@ -11,7 +11,7 @@ import blocks
 import harness
 
 FLAGS = {"ort": (18, "ort"), "standard": (23, "onnx"), "old": (13, "ort")}
-every_form = pytest.mark.parametrize("opset, target", FLAGS.values(), ids=FLAGS)
+every_form = pytest.mark.parametrize(("opset", "target"), FLAGS.values(), ids=FLAGS)
 
 
 def random(*shape, dtype=np.float32):
@@ -149,7 +149,7 @@ def rotary_feeds(size, positions, sizes, lowest, highest):
 
 
 every_rotation = pytest.mark.parametrize(
-    "interleaved, size, positions",
+    ("interleaved", "size", "positions"),
     list(itertools.product([False, True], [8, 12], ["B, S", "1, S", "S"])),
 )
 

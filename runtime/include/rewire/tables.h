@@ -21,17 +21,17 @@ typedef struct rw_range {
 // ---- Element types
 
 // X(constant, name in .rw, bits), in the order of TensorProto.DataType.
+// clang-format off
 #define RW_TYPES(X)                                                                                \
-    X(UNKNOWN, "_", 0)                                                                             \
-    X(F32, "f32", 32) X(U8, "u8", 8) X(I8, "i8", 8) X(U16, "u16", 16) X(I16, "i16", 16)            \
-        X(I32, "i32", 32) X(I64, "i64", 64) X(STRING, "str", 0) X(BOOL, "bool", 8)                 \
-            X(F16, "f16", 16) X(F64, "f64", 64) X(U32, "u32", 32) X(U64, "u64", 64)                \
-                X(C64, "c64", 64) X(C128, "c128", 128) X(BF16, "bf16", 16)                         \
-                    X(F8E4M3FN, "f8e4m3fn", 8) X(F8E4M3FNUZ, "f8e4m3fnuz", 8)                      \
-                        X(F8E5M2, "f8e5m2", 8) X(F8E5M2FNUZ, "f8e5m2fnuz", 8) X(U4, "u4", 4)       \
-                            X(I4, "i4", 4) X(F4E2M1, "f4e2m1", 4) X(F8E8M0, "f8e8m0", 8)           \
-                                X(U2, "u2", 2) X(I2, "i2", 2) X(F6E2M3, "f6e2m3", 6)               \
-                                    X(F6E3M2, "f6e3m2", 6)
+    X(UNKNOWN, "_", 0) X(F32, "f32", 32) X(U8, "u8", 8) X(I8, "i8", 8)                             \
+    X(U16, "u16", 16) X(I16, "i16", 16) X(I32, "i32", 32) X(I64, "i64", 64)                        \
+    X(STRING, "str", 0) X(BOOL, "bool", 8) X(F16, "f16", 16) X(F64, "f64", 64)                     \
+    X(U32, "u32", 32) X(U64, "u64", 64) X(C64, "c64", 64) X(C128, "c128", 128)                     \
+    X(BF16, "bf16", 16) X(F8E4M3FN, "f8e4m3fn", 8) X(F8E4M3FNUZ, "f8e4m3fnuz", 8) X(F8E5M2, "f8e5m2", 8)\
+    X(F8E5M2FNUZ, "f8e5m2fnuz", 8) X(U4, "u4", 4) X(I4, "i4", 4) X(F4E2M1, "f4e2m1", 4)            \
+    X(F8E8M0, "f8e8m0", 8) X(U2, "u2", 2) X(I2, "i2", 2) X(F6E2M3, "f6e2m3", 6)                    \
+    X(F6E3M2, "f6e3m2", 6)
+// clang-format on
 
 typedef enum rw_type {
 #define X(constant, name, bits) RW_##constant,
@@ -312,15 +312,15 @@ typedef struct rw_table_assumption {
 } rw_table_assumption;
 
 // X(item type, member). A pack has `member` and `member_count` for each.
+// clang-format off
 #define RW_PACK_TABLES(X)                                                                          \
-    X(char *const, strings)                                                                        \
-    X(int64_t, integers) X(double, floats) X(rw_index, indices) X(rw_table_span, spans)            \
-        X(rw_table_param, params) X(rw_table_version, versions) X(rw_table_op, ops)                \
-            X(rw_table_expr, exprs) X(rw_table_step, steps) X(rw_table_variable, variables)        \
-                X(rw_table_rewrite, rewrites) X(rw_table_form, forms)                              \
-                    X(rw_table_example, examples) X(rw_table_rule, rules)                          \
-                        X(rw_table_phase, phases) X(rw_table_assumption, assumptions)              \
-                            X(rw_index, targets)
+    X(char *const, strings) X(int64_t, integers) X(double, floats)                                 \
+    X(rw_index, indices) X(rw_table_span, spans) X(rw_table_param, params)                         \
+    X(rw_table_version, versions) X(rw_table_op, ops) X(rw_table_expr, exprs)                      \
+    X(rw_table_step, steps) X(rw_table_variable, variables) X(rw_table_rewrite, rewrites)          \
+    X(rw_table_form, forms) X(rw_table_example, examples) X(rw_table_rule, rules)                  \
+    X(rw_table_phase, phases) X(rw_table_assumption, assumptions) X(rw_index, targets)
+// clang-format on
 
 typedef struct rw_pack {
     uint32_t abi; // these two members lead every version of the tables

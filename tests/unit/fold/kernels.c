@@ -175,7 +175,8 @@ START_TEST(halves_convert_as_single_elements_do) {
     size_t wrong = 0;
     for (size_t i = 0; i < PATTERNS; i++) {
         float exact = (float)rw_element_float(type, bits, i);
-        wrong += isnan(exact) ? !isnan(wide[i]) : memcmp(&exact, &wide[i], sizeof exact) != 0;
+        bool same = exact == wide[i] && !signbit(exact) == !signbit(wide[i]);
+        wrong += isnan(exact) ? !isnan(wide[i]) : !same;
         float next = wide[(i + 1) % PATTERNS];
         float tie = exact + (isinf(next) ? exact - wide[i - 1] : next - exact) / 2;
         float around[] = {exact, tie, nextafterf(tie, 0), nextafterf(tie, 2 * tie)};

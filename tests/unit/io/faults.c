@@ -2,6 +2,7 @@
 // library's calls here.
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -149,7 +150,7 @@ static void sweep(int index, fault kind) {
     for (long nth = 0; countdown < 0; nth++) {
         if (saved)
             prepare(scenario);
-        strcpy(before, listing());
+        snprintf(before, sizeof before, "%s", listing());
         rw_error error;
         saved = run(scenario, kind, nth, &error);
         ck_assert_int_eq(live_blocks, 0);

@@ -197,8 +197,8 @@ static const char *const hidden[] = {
     "rule a { match Erf(x); rewrite Gelu(x); } rule b { match Erf(y); rewrite Gelu(y); }",
     "rule a { match Neg(x) | Abs(x); rewrite x; } rule b { match Abs(y); where true; rewrite y; }",
     "rule a { match Elu(x, .._); rewrite x; } rule b { match Elu(y, alpha = 2.0); rewrite y; }",
-    "rule a { match { t = Neg(x); Abs(t) } rewrite x; }"
-    "rule b { match { u = Neg(y); Abs(u) } rewrite y; }",
+    ("rule a { match { t = Neg(x); Abs(t) } rewrite x; }"
+     "rule b { match { u = Neg(y); Abs(u) } rewrite y; }"),
 };
 
 START_TEST(warns_of_hidden_rule) {
@@ -225,11 +225,10 @@ static const char *const sound[] = {
     "rule a { match Neg(x); rewrite { where rank(x) > 1; x } } rule b { match Neg(y); rewrite y; }",
     "rule r { match Cast(x: T[B, rest...], to = To) + _other; rewrite x; }",
     "pattern cast(x) = Not(x) | Cast(x, to = _); rule r { match Sqrt(cast(x)); rewrite x; }",
-    "fn rank(t) = 1; rule r { match Neg(shape); where rank(2) < len(shape(shape)); rewrite shape; "
-    "}",
+    "fn rank(t) = 1; rule r { match Neg(len); where rank(2) < len(shape(len)); rewrite len; }",
     // A printed graph.
-    "rule r { match { t7: f32[batch, seq, 576] = ReduceMean(`a.0`: f32[batch, past + seq, 576],"
-    "axes = [1]); t8: f32[batch, seq, 576] = (w: const f32[576]) * t7; t8 + (_p: f32[past]); } }",
+    ("rule r { match { t7: f32[batch, seq, 576] = ReduceMean(`a.0`: f32[batch, past + seq, 576],"
+     "axes = [1]); t8: f32[batch, seq, 576] = (w: const f32[576]) * t7; t8 + (_p: f32[past]); } }"),
 };
 
 START_TEST(says_nothing_of_sound_rules) {

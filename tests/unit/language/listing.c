@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "compiler/kind.h"
 #include "support/text.h"
@@ -56,8 +57,9 @@ static void add_slot(listing *out, rw_index slot) {
     rw_text_format(&out->text, "$%u", slot);
 }
 
-static void add_members(listing *out, const char *layout, const rw_index *members) {
-    for (; *layout; layout++, members++) {
+static void add_members(listing *out, const char *layout, const rw_index *members, size_t count) {
+    ck_assert_uint_le(strlen(layout), count);
+    for (; count && *layout; count--, layout++, members++) {
         if (*layout == '-' || *members == RW_NO_INDEX)
             continue;
         rw_text_add(&out->text, " ");
@@ -76,10 +78,10 @@ static void add_compound(listing *out, const rw_table_expr *expr) {
         rw_text_format(&out->text, "(%s", builtin_names[expr->a]);
     } else {
         rw_text_format(&out->text, "(%s", expr_layouts[expr->kind][0]);
-        add_members(out, expr_layouts[expr->kind][1], (rw_index[]){expr->a, expr->b});
+        add_members(out, expr_layouts[expr->kind][1], (rw_index[]){expr->a, expr->b}, 2);
     }
     for (rw_index i = 0; i < expr->children.count; i++)
-        add_members(out, "e", &out->pack->indices[expr->children.first + i]);
+        add_members(out, "e", &out->pack->indices[expr->children.first + i], 1);
     rw_text_add(&out->text, ")");
 }
 
@@ -110,7 +112,7 @@ const char *list_steps(const rw_pack *pack, const rw_table_form *form) {
                        step->flags & RW_STEP_KEEP ? "keep " : "",
                        step->flags & RW_STEP_APPROXIMATE ? "~" : "", step_layouts[step->kind][0]);
         add_members(&out, step_layouts[step->kind][1],
-                    (rw_index[]){step->a, step->b, step->c, step->d});
+                    (rw_index[]){step->a, step->b, step->c, step->d}, 4);
     }
     return buffer;
 }
