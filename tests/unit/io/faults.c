@@ -82,6 +82,10 @@ WRAP(void *, calloc, (size_t count, size_t size)) {
     return strikes(NO_MEMORY) ? NULL : counted(__real_calloc(count, size));
 }
 
+WRAP(void *, aligned_alloc, (size_t alignment, size_t size)) {
+    return strikes(NO_MEMORY) ? NULL : counted(__real_aligned_alloc(alignment, size));
+}
+
 WRAP(void, free, (void *block)) {
     live_blocks -= armed && block;
     __real_free(block);

@@ -3,7 +3,7 @@ executable('resave', 'resave.c', dependencies: runtime_internals)
 io_wraps = []
 foreach name : [
   'access', 'copy_file_range', 'fsync', 'linkat', 'rename', 'unlink', 'write',
-  'calloc', 'free', 'malloc', 'rw_arena_take', 'rw_arena_zeros',
+  'aligned_alloc', 'calloc', 'free', 'malloc', 'rw_arena_take', 'rw_arena_zeros',
 ]
   io_wraps += '-Wl,--wrap=' + name
 endforeach
