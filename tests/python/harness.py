@@ -21,6 +21,7 @@ CASES = ROOT / "tests" / "cases"
 
 # Here and in child processes, `rewire` is the source tree's package over the built library.
 os.environ["PYTHONPATH"] = str(ROOT / "python")
+os.environ["REWIRE_BUILD"] = str(BUILD)
 os.environ["REWIRE_LIBRARY"] = str(BUILD / "python" / "librewire-python.so")
 
 

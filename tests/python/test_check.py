@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from harness import BUILD, ROOT, run, run_rewire
+from harness import ROOT, run, run_rewire
 from rewire.check._sandbox import Sandbox
 
 # Each rule is right on its example, unless only the feed can show the fault.
@@ -78,8 +78,7 @@ rule assumed {
 
 
 def check(*arguments, status):
-    environment = os.environ | {"REWIRE_BUILD": str(BUILD)}
-    return run(sys.executable, "-m", "rewire.check", *arguments, status=status, env=environment)
+    return run(sys.executable, "-m", "rewire.check", *arguments, status=status)
 
 
 def write(path, rules):
