@@ -12,10 +12,13 @@ rule_files = files(
   'indexing.rw',
   'conv.rw',
   'linear.rw',
+  'einsum.rw',
   'norm.rw',
   'activation.rw',
   'rotary.rw',
+  'rotary_operators.rw',
   'attention.rw',
+  'scores.rw',
   'attention_operators.rw',
   'fused_matmul.rw',
 )
