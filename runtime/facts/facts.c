@@ -203,6 +203,27 @@ static rw_inferrer *find_inferrer(rw_opcode code) {
     return found;
 }
 
+static int count_free_sizes(const rw_facts *facts) {
+    int count = 0;
+    for (int i = 0; i < rw_facts_rank(facts); i++)
+        count += !rw_dim_number(facts->shape->dims[i], &(int64_t){0});
+    return count;
+}
+
+// What is declared of the result of an unknown operator. If it has fewer free sizes than the
+// operand, its numbers may date from before those were freed.
+static rw_facts annotated_facts(rw_inference *in, const rw_value *result) {
+    rw_facts facts = rw_declared_facts(in, result);
+    int rank = rw_facts_rank(&facts);
+    if (rank > 0 && count_free_sizes(&facts) < count_free_sizes(in->x)) {
+        rw_dim sizes[RW_MAX_RANK];
+        for (int i = 0; i < rank; i++)
+            sizes[i] = rw_unknown_size(in);
+        facts.shape = rw_shape_of_dims(in, sizes, rank);
+    }
+    return facts;
+}
+
 bool rw_facts_infer(rw_node *node, bool original) {
     rw_model *model = node->graph->model;
     rw_inference in = start(model, node);
@@ -220,7 +241,7 @@ bool rw_facts_infer(rw_node *node, bool original) {
         const rw_value *result = node->outputs[i];
         if (result && !result->facts.shape)
             rw_give_facts(&in, i,
-                          original && !infer ? rw_declared_facts(&in, result) : (rw_facts){0});
+                          original && !infer ? annotated_facts(&in, result) : (rw_facts){0});
     }
     return in.changed;
 }

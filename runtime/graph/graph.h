@@ -101,7 +101,7 @@ struct rw_node {
     bool removed;
     bool has_subgraphs;
     bool stale;   // an operand's facts have changed
-    bool settled; // it is the canonical way to compute some dimensions: no rule is tried on it
+    bool settled; // it is the canonical way to compute some dimensions: no rule rewrites it
     bool queued;
     bool unseen;      // the rules that are new in this phase have not been tried on it
     bool withheld;    // it is counted among the matches that an assumption would allow
@@ -153,6 +153,9 @@ rw_model *rw_model_new(void);
 
 // Both spellings of the standard domain mean the same. Import opsets before asking for operators.
 int64_t rw_model_opset(const rw_model *model, const char *domain); // 0 if it is not imported
+
+// A line that says why no standard operator is rewritten, or NULL if they are.
+const char *rw_model_opset_note(const rw_model *model, rw_arena *arena);
 void rw_model_import(rw_model *model, const char *domain, int64_t version);
 rw_op *rw_model_op(rw_model *model, const char *domain, const char *name);
 

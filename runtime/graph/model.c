@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,4 +97,13 @@ rw_op *rw_model_op(rw_model *model, const char *domain, const char *name) {
     rw_map_add(&model->op_names, &model->arena, hash, op);
     RW_PUSH(&model->arena, &model->ops, op);
     return op;
+}
+
+const char *rw_model_opset_note(const rw_model *model, rw_arena *arena) {
+    if (model->opset >= RW_OLDEST_OPSET && model->opset <= RW_NEWEST_OPSET)
+        return NULL;
+    return rw_arena_format(arena,
+                           "note: the model's opset is %" PRId64
+                           ", and standard operators match only at opsets %d to %d\n",
+                           model->opset, RW_OLDEST_OPSET, RW_NEWEST_OPSET);
 }

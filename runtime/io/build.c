@@ -202,6 +202,7 @@ static void connect_node(rw_scope *scope, rw_node *node) {
                               find_operand(scope, node, captures.items[i]));
     }
     build_attributes(scope, node);
+    rw_opaque_keep_statistics(scope, node);
     for (size_t i = 0; i < proto->n_device_configurations; i++)
         rw_opaque_keep(scope, &proto->device_configurations[i]->base);
 }

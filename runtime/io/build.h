@@ -39,6 +39,10 @@ rw_binding *rw_scope_value(const rw_scope *scope, const char *name);
 // Checks the tensors in a message, and pins the values that it names.
 void rw_opaque_keep(const rw_scope *scope, ProtobufCMessage *message);
 
+// Pins the statistics of a BatchNormalization that is training, as ONNX Runtime updates them in
+// place.
+void rw_opaque_keep_statistics(const rw_scope *scope, const rw_node *node);
+
 // The names that the opaque graphs among a node's attributes take from outside. They become
 // operands, after the node's own, so that it stays behind their producers.
 typedef RW_VECTOR(const char *) rw_name_list;

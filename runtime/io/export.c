@@ -15,6 +15,7 @@ typedef struct exporter {
     rw_arena *arena;
     rw_names names;
     rw_needs needs;
+    rw_annotator annotator;
 } exporter;
 
 typedef RW_VECTOR(Onnx__NodeProto *) node_list;
@@ -285,8 +286,10 @@ static void export_value_info(exporter *self, const rw_graph *graph, Onnx__Graph
     RW_EACH_NODE(node, graph) {
         for (size_t i = 0; node->proto && i < node->output_count; i++) {
             const rw_value *value = node->outputs[i];
-            if (value && value->declared && !self->names.is_output[value->id])
-                RW_PUSH(self->arena, &infos, renamed(self, value->declared, name_of(self, value)));
+            if (!value || !value->declared || self->names.is_output[value->id])
+                continue;
+            Onnx__ValueInfoProto *info = renamed(self, value->declared, name_of(self, value));
+            RW_PUSH(self->arena, &infos, rw_annotate(&self->annotator, info, value, false));
         }
     }
     proto->value_info = infos.items;
@@ -304,7 +307,9 @@ static Onnx__GraphProto *export_graph(exporter *self, const rw_graph *graph) {
     const rw_graph_output *outputs = self->names.graphs[graph->sink->id]->outputs;
     proto->output = RW_ARRAY(self->arena, Onnx__ValueInfoProto *, proto->n_output);
     for (size_t i = 0; i < proto->n_output; i++) {
-        proto->output[i] = renamed(self, graph->proto->output[i], outputs[i].name);
+        Onnx__ValueInfoProto *info = renamed(self, graph->proto->output[i], outputs[i].name);
+        proto->output[i] =
+            rw_annotate(&self->annotator, info, rw_operand(graph->sink, i), !graph->owner);
         if (outputs[i].copied)
             copy_output(self, &nodes, name_of(self, rw_operand(graph->sink, i)), proto->output[i]);
     }
@@ -314,7 +319,8 @@ static Onnx__GraphProto *export_graph(exporter *self, const rw_graph *graph) {
 }
 
 Onnx__ModelProto *rw_export(rw_model *model) {
-    exporter self = {model, &model->io->work, rw_name_everything(model), rw_needs_new(model)};
+    exporter self = {model, &model->io->work, rw_name_everything(model), rw_needs_new(model),
+                     rw_annotator_new(model)};
     Onnx__ModelProto *proto = DERIVE(&self, model_proto, model->io->proto);
     proto->graph = export_graph(&self, model->graph);
     rw_needs_export(&self.needs, proto);

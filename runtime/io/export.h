@@ -34,6 +34,20 @@ rw_names rw_name_everything(rw_model *model);
 // A name that no value has, made from `base`.
 const char *rw_new_value_name(rw_names *names, const char *base);
 
+// ---- Declared shapes (annotations.c)
+
+typedef struct rw_annotator {
+    rw_model *model;
+    rw_map sizes; // by name
+} rw_annotator;
+
+rw_annotator rw_annotator_new(rw_model *model);
+
+// A value's declaration, without the sizes that may be stale. An output of the model, a result,
+// keeps its rank; and if no node reads it, every size that is not proved wrong.
+Onnx__ValueInfoProto *rw_annotate(rw_annotator *self, Onnx__ValueInfoProto *info,
+                                  const rw_value *value, bool is_result);
+
 // ---- Imports and functions (imports.c)
 
 typedef struct rw_needs {

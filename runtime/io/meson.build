@@ -1,4 +1,5 @@
 runtime_sources += files(
+  'annotations.c',
   'build.c',
   'decode.c',
   'draft.c',

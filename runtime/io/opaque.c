@@ -41,6 +41,14 @@ void rw_opaque_keep(const rw_scope *scope, ProtobufCMessage *message) {
     rw_message_walk(message, pin_strings, (void *)scope);
 }
 
+void rw_opaque_keep_statistics(const rw_scope *scope, const rw_node *node) {
+    enum { MEAN = 3, VARIANCE };
+    if (node->op->code != RW_OP_BatchNormalization || node->output_count == 1)
+        return;
+    for (size_t i = MEAN; i <= VARIANCE && i < node->proto->n_input; i++)
+        pin(scope, node->proto->input[i]);
+}
+
 typedef struct mentions {
     rw_arena *arena;
     rw_name_list used;

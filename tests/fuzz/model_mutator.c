@@ -58,6 +58,14 @@ static void change_operator(mutator *self, Onnx__NodeProto *node) {
     node->domain = (char *)pack->strings[op->domain];
 }
 
+// Sharing a subgraph could put a node inside itself.
+static bool has_subgraph(const Onnx__NodeProto *node) {
+    for (size_t i = 0; i < node->n_attribute; i++)
+        if (node->attribute[i]->g || node->attribute[i]->n_graphs)
+            return true;
+    return false;
+}
+
 static void change_node(mutator *self, Onnx__NodeProto *node) {
     const ProtobufCMessage *message = ANY(self, self->messages.items, self->messages.count);
     const Onnx__NodeProto *other = RW_AS(Onnx__NodeProto, node_proto, message);
@@ -65,6 +73,7 @@ static void change_node(mutator *self, Onnx__NodeProto *node) {
     case 0: change_operator(self, node); break;
     case 1: node->op_type = other ? other->op_type : node->op_type; break;
     case 2:
+        other = other && !has_subgraph(other) ? other : NULL;
         node->attribute = other ? other->attribute : NULL;
         node->n_attribute = other ? other->n_attribute : 0;
         break;

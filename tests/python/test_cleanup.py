@@ -283,3 +283,33 @@ def test_chains_of_casts_with_the_narrowest_types(source, optimize):
     while node:
         node, casts = makers.get(node.input[0]), casts + (node.op_type == "Cast")
     assert casts == (4 if source == "FLOAT8E5M2" else 2)
+
+
+@pytest.mark.parametrize("opset", [11, 13])
+def test_batch_norm_with_further_results_is_training(optimize, opset):
+    g = Graph(opset, x=normal(4, 1, 3))
+    ones = np.ones(2, np.float32)
+    g.outputs = [g("BatchNormalization", g("Conv", "x", normal(2, 1, 1)), ones, ones, ones, ones)]
+    g.nodes[-1].output.extend("abcd")
+    assert g.check(optimize)["BatchNormalization"] == 1
+
+
+@pytest.mark.parametrize("reduction", ["ReduceSum", "ArgMax"])
+def test_a_reduction_keeps_its_last_axis_on_an_empty_batch(optimize, reduction):
+    g = Graph(12, x=normal(0, 3))
+    axis = {"axis": -1} if reduction == "ArgMax" else {"axes": [-1]}
+    g.outputs = [g("Reshape", g(reduction, "x", keepdims=0, **axis), [-1, 1])]
+    assert g.check(optimize) == {reduction: 1}
+
+
+def test_a_training_batch_norm_in_a_function_keeps_its_statistics(optimize):
+    model = """<ir_version: 10, opset_import: ["": 13, "own": 1]>
+        g (float[4, 2, 3] x) => (float[4, 2, 3] y) { a = own.Norm(x) y = own.Norm(a) }
+        <domain: "own", opset_import: ["": 13]> Norm (x) => (y) {
+            w = Constant<value = float[2, 2, 1] {1, 2, 3, 5}>()
+            gamma = Constant<value = float[2] {1, 1}>() beta = Constant<value = float[2] {0, 0}>()
+            mean = Constant<value = float[2] {0, 0}>() spread = Constant<value = float[2] {1, 1}>()
+            c = Conv(x, w) y, m, v, sm, sv = BatchNormalization(c, gamma, beta, mean, spread) }"""
+    result = optimize(model)
+    assert operators(result)["BatchNormalization"] == 2
+    assert_same(model, result, [{"x": normal(4, 2, 3)}])

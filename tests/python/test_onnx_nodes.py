@@ -54,10 +54,10 @@ def test_results_agree_with_the_originals(node_tests, constant):
             if feed is not None:
                 faults[test.name] = verify.compare(model, result, [feed]).faults
                 compared += 1
+        except verify.CannotVerifyError:
+            pass  # ONNX Runtime lacks the operator, or this version of it.
         except rewire.Error as error:
             faults[test.name] = [str(error)]
-        except verify.CannotVerify:
-            pass  # ONNX Runtime lacks the operator, or this version of it.
     lines = [f"{name}: {fault}" for name, found in faults.items() for fault in found]
     assert not lines, "\n".join(lines)
     assert compared > 1000
