@@ -16,6 +16,7 @@ struct rw_compiler {
     rw_arena arena;
     RW_VECTOR(input) inputs;
     RW_VECTOR(const char *) import_folders;
+    const char *pattern, *pattern_after;
     bool keeps_examples, hides_folders;
     bool ran_out_of_memory; // in a function that cannot say so
     rw_diagnostics diagnostics;
@@ -53,6 +54,11 @@ static void push_folder(rw_compiler *compiler, const input *given) {
     RW_PUSH(&compiler->arena, &compiler->import_folders, copy(compiler, given->name));
 }
 
+static void store_pattern(rw_compiler *compiler, const input *given) {
+    compiler->pattern = copy(compiler, given->text);
+    compiler->pattern_after = given->name ? copy(compiler, given->name) : NULL;
+}
+
 static void add(rw_compiler *compiler, void (*push)(rw_compiler *, const input *),
                 const input *given) {
     if (!compiler)
@@ -73,6 +79,10 @@ void rw_compiler_add_text(rw_compiler *compiler, const char *name, const char *t
 
 void rw_compiler_add_import_folder(rw_compiler *compiler, const char *folder) {
     add(compiler, push_folder, &(input){.name = folder});
+}
+
+void rw_compiler_set_pattern(rw_compiler *compiler, const char *pattern, const char *after) {
+    add(compiler, store_pattern, &(input){.name = after, .text = pattern});
 }
 
 void rw_compiler_keep_examples(rw_compiler *compiler, bool keep) {
@@ -103,8 +113,10 @@ static const rw_pack *compile(rw_compiler *compiler) {
     };
     for (size_t i = 0; i < compiler->inputs.count; i++) {
         const input *given = &compiler->inputs.items[i];
-        rw_program_load(&program, given->name, given->text, given->size);
+        rw_program_load(&program, (rw_file_text){given->name, .bytes = given->text, given->size});
     }
+    if (compiler->pattern)
+        rw_program_load_finder(&program, compiler->pattern, compiler->pattern_after);
     stop_on_errors(program.diagnostics);
     RW_PUSH(program.arena, &program.files_read, NULL);
     compiler->files_read = program.files_read.items;

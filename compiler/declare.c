@@ -63,9 +63,11 @@ rw_definition *rw_program_require(rw_program *program, rw_space space, const rw_
     if (space == RW_SPACE_OPERATOR)
         rw_program_offer(program, RW_SPACE_CALLABLE, module, &spelling);
     const char *hint = rw_spelling_hint(&spelling, program->arena);
-    if (space == RW_SPACE_OPERATOR && !module->imports.count)
+    bool of_ort = strcmp(name->text, "ort") == 0 || strncmp(name->text, "ort.", 4) == 0;
+    if (space == RW_SPACE_OPERATOR && !module->imports.count && !of_ort)
         hint = "; the standard ones come with `import onnx;`";
-    else if (!*hint && (strcmp(name->text, "ort") == 0 || strncmp(name->text, "ort.", 4) == 0))
+    else if (of_ort &&
+             !rw_program_find(program, RW_SPACE_DOMAIN, module, &(rw_syntax){.text = "ort"}))
         hint = "; those of ONNX Runtime come with `import ort;`";
     rw_diagnose(program->diagnostics,
                 space == RW_SPACE_OPERATOR ? RW_CODE_UNKNOWN_OPERATOR : RW_CODE_UNKNOWN_NAME,
@@ -113,10 +115,27 @@ static rw_index place_of_phase(rw_program *program, const rw_syntax *before) {
     return (rw_index)program->phases.count;
 }
 
-static void declare_phase(rw_program *program, const rw_syntax *declaration) {
+// A slip in the name of an imported phase would quietly put the rules last.
+static void warn_of_misspelt_phase(rw_program *program, const rw_module *module,
+                                   const rw_syntax *name) {
+    rw_spelling spelling = {.wrong = name->text};
+    for (size_t i = 0; i < program->phases.count; i++)
+        if (program->phases.items[i].module != module)
+            rw_spelling_offer(&spelling, program->phases.items[i].name);
+    if (spelling.closest)
+        RW_REPORT(program, SPELLING, name, "`%s` is a new phase, which runs last%s", name->text,
+                  rw_spelling_hint(&spelling, program->arena));
+}
+
+static void declare_phase(rw_program *program, const rw_module *module,
+                          const rw_syntax *declaration) {
     rw_index place = place_of_phase(program, declaration->right);
     rw_index index = rw_program_phase(program, declaration->left->text);
+    if (module->phase_before && rw_program_phase(program, module->phase_before) != RW_NO_INDEX)
+        place = rw_program_phase(program, module->phase_before) + 1;
     if (index == RW_NO_INDEX) {
+        if (!declaration->right)
+            warn_of_misspelt_phase(program, module, declaration->left);
         if (program->phases.count == MAX_PHASES) {
             RW_REPORT(program, LIMIT, declaration, "there are more phases than the limit of %d",
                       MAX_PHASES);
@@ -126,7 +145,7 @@ static void declare_phase(rw_program *program, const rw_syntax *declaration) {
         rw_declared_phase *phases = program->phases.items;
         for (index = (rw_index)program->phases.count - 1; index > place; index--)
             phases[index] = phases[index - 1];
-        phases[index] = (rw_declared_phase){.name = declaration->left->text};
+        phases[index] = (rw_declared_phase){declaration->left->text, .module = module};
     }
     program->phases.items[index].always |= (declaration->marks & RW_MARK_ALWAYS) != 0;
 }
@@ -175,7 +194,7 @@ static void declare(rw_program *program, const rw_module *module, const rw_synta
         rw_program_opset(program, declaration->third);
         declare_once(program, RW_SPACE_DOMAIN, module, declaration);
         break;
-    case RW_SYNTAX_PHASE: declare_phase(program, declaration); break;
+    case RW_SYNTAX_PHASE: declare_phase(program, module, declaration); break;
     case RW_SYNTAX_ASSUMPTION: declare_assumption(program, module, declaration); break;
     case RW_SYNTAX_TARGET: declare_target(program, module, declaration); break;
     default: break;
@@ -184,7 +203,7 @@ static void declare(rw_program *program, const rw_module *module, const rw_synta
 
 void rw_program_declare(rw_program *program) {
     rw_pack_builder *tables = &program->tables;
-    RW_PUSH(program->arena, &program->phases, (rw_declared_phase){"start", true});
+    RW_PUSH(program->arena, &program->phases, (rw_declared_phase){"start", .always = true});
     RW_ADD_ROW(tables, targets, rw_pack_builder_string(tables, "onnx"));
     for (size_t i = 0; i < program->ordered.count; i++) {
         const rw_module *module = program->ordered.items[i];

@@ -132,7 +132,7 @@ void rw_emit_source(FILE *out, const rw_pack *pack, const char *symbol) {
 
     fprintf(out, "\nextern const rw_pack %s;\nconst rw_pack %s = {\n", symbol, symbol);
     fprintf(out, "    .abi = %" PRIu32 ",\n    .name = ", pack->abi);
-    emit_strings(out, &pack->name);
+    emit_strings(out, &symbol);
     fputs(",\n", out);
 #define X(type, member)                                                                            \
     if (pack->member##_count)                                                                      \

@@ -89,6 +89,26 @@ rw_type rw_static_type_named(const char *name) {
     return RW_UNKNOWN;
 }
 
+rw_type rw_static_type_meant(const char *name) {
+    static const char *const long_forms[][2] = {{"float", "f"}, {"fp", "f"},   {"bfloat", "bf"},
+                                                {"int", "i"},   {"uint", "u"}, {"complex", "c"}};
+    static const char *const words[RW_TYPE_COUNT] = {
+        [RW_F16] = "half", [RW_F32] = "float", [RW_F64] = "double", [RW_STRING] = "string"};
+    for (rw_type type = RW_UNKNOWN + 1; type < RW_TYPE_COUNT; type++) {
+        const char *own = type_names[type];
+        if (strcasecmp(name, own) == 0 || (words[type] && strcasecmp(name, words[type]) == 0))
+            return type;
+        for (size_t i = 0; i < RW_COUNT(long_forms); i++) {
+            size_t full = strlen(long_forms[i][0]), brief = strlen(long_forms[i][1]);
+            if (strncasecmp(name, long_forms[i][0], full) == 0 &&
+                strncmp(own, long_forms[i][1], brief) == 0 &&
+                strcasecmp(name + full, own + brief) == 0)
+                return type;
+        }
+    }
+    return RW_UNKNOWN;
+}
+
 const char *rw_static_type_name(rw_type type) {
     return type_names[type];
 }

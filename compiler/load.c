@@ -6,20 +6,15 @@
 #include "compiler/program.h"
 #include "compiler/shipped.h"
 
-typedef struct file_text {
-    const char *name, *folder, *bytes;
-    size_t size;
-} file_text;
-
 const char *rw_program_stem(rw_arena *arena, const char *path) {
     const char *name = basename(path), *dot = strrchr(name, '.');
     return rw_arena_string(arena, name, dot && dot != name ? (size_t)(dot - name) : strlen(name));
 }
 
 // Reads at most one byte more than a file may have. Gives 0, or the reason for failing.
-static int read_file(rw_program *program, const char *path, file_text *file) {
+static int read_file(rw_program *program, const char *path, rw_file_text *file) {
     rw_arena *arena = program->arena;
-    *file = (file_text){.name = path};
+    *file = (rw_file_text){.name = path};
     file->folder = rw_arena_string(arena, path, (size_t)(basename(path) - path));
     if (!program->read_buffer)
         program->read_buffer = rw_arena_take(arena, RW_MAX_SOURCE_BYTES + 1, 1);
@@ -62,7 +57,7 @@ static rw_module *find_module(const rw_program *program, const char *stem, const
     return NULL;
 }
 
-static rw_module *add_module(rw_program *program, const file_text *file, const char *stem,
+static rw_module *add_module(rw_program *program, const rw_file_text *file, const char *stem,
                              rw_source *source) {
     if (program->modules.count == RW_MAX_FILES) {
         rw_diagnose_file(program->diagnostics, RW_CODE_LIMIT, file->name,
@@ -84,12 +79,13 @@ static rw_module *add_module(rw_program *program, const file_text *file, const c
 
 static void import_into(rw_program *program, rw_module *module, const rw_syntax *name, int depth);
 
-static rw_module *load(rw_program *program, const file_text *file, int depth) {
+static rw_module *load(rw_program *program, const rw_file_text *file, int depth) {
     const char *stem = rw_program_stem(program->arena, file->name);
     rw_arena_mark before_source = *program->arena;
     rw_source *source = rw_source_new(program->diagnostics, file->name, file->bytes, file->size);
     if (!source)
         return NULL;
+    source->preamble_lines = file->preamble_lines;
     rw_module *module = find_module(program, stem, source->text);
     if (module) {
         rw_arena_rewind(program->arena, before_source);
@@ -111,7 +107,7 @@ static bool import_from(rw_program *program, const rw_module *importer, const ch
                         const char *stem, int depth, rw_module **module) {
     const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
     const char *path = rw_arena_format(program->arena, "%s%s%s.rw", folder, slash, stem);
-    file_text file;
+    rw_file_text file;
     int reason = read_file(program, path, &file);
     if (reason == ENOENT || reason == ENOTDIR)
         return false;
@@ -135,7 +131,7 @@ static rw_module *find_import(rw_program *program, const rw_module *importer, co
     const char *text = shipped_text(name->text);
     if (text)
         return load(program,
-                    &(file_text){shipped_name(program, name->text), NULL, text, strlen(text)},
+                    &(rw_file_text){shipped_name(program, name->text), .bytes = text, strlen(text)},
                     depth);
     if (module)
         return module;
@@ -181,16 +177,16 @@ static void import_into(rw_program *program, rw_module *module, const rw_syntax 
         module->sees[i] |= imported->sees[i];
 }
 
-void rw_program_load(rw_program *program, const char *name, const char *text, size_t size) {
-    file_text file = {name, NULL, text, size};
-    int reason = text ? 0 : read_file(program, name, &file);
+rw_module *rw_program_load(rw_program *program, rw_file_text file) {
+    int reason = file.bytes ? 0 : read_file(program, file.name, &file);
     if (reason) {
-        report_unreadable(program, name, reason);
-        return;
+        report_unreadable(program, file.name, reason);
+        return NULL;
     }
     rw_module *module = load(program, &file, 0);
     if (module && !module->is_named) {
         module->is_named = true;
         RW_PUSH(program->arena, &program->named, module);
     }
+    return module;
 }

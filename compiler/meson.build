@@ -25,6 +25,7 @@ compiler = static_library(
     'declare.c',
     'examples.c',
     'expression.c',
+    'finder.c',
     'hiding.c',
     'kind.c',
     'load.c',
@@ -48,7 +49,7 @@ compiler_dep = declare_dependency(
   link_with: compiler,
 )
 
-rwc = executable('rwc', 'emit.c', 'rwc.c', dependencies: compiler_dep, install: true)
+rwc = executable('rwc', 'emit.c', 'rwc.c', command_support, dependencies: compiler_dep, install: true)
 
 shipped_pack = custom_target(
   input: [library_files, rule_files],

@@ -190,6 +190,11 @@ rw_variable *rw_lower_bind(rw_lowering *lowering, rw_scope *scope, const rw_synt
     rw_variable *variable = rw_lower_mention(lowering, scope, name);
     if (name->kind == RW_SYNTAX_WILDCARD)
         return variable;
+    if (rw_static_is(subject.kind, RW_BASE_TYPE) && variable->is_matched &&
+        rw_static_type_meant(name->text))
+        RW_FAULT(lowering, UNKNOWN_NAME, name,
+                 "`%s` would match every element type; did you mean `%s`?", name->text,
+                 rw_static_type_name(rw_static_type_meant(name->text)));
     widen(lowering, name, variable, subject.kind);
     if (variable->slot != subject.slot)
         RW_EMIT(lowering, name, UNIFY, .a = subject.slot, .c = variable->slot);

@@ -11,7 +11,8 @@ typedef struct rw_module {
     const char *stem;
     const char *folder; // with its final slash; NULL if it has no place on disk
     rw_source *source;
-    const rw_syntax *syntax; // NULL if it does not parse
+    const rw_syntax *syntax;  // NULL if it does not parse
+    const char *phase_before; // if not NULL, the file's new phase comes just after this one
     size_t index;
     bool is_shipped, is_loading, is_named;
     rw_index_vector imports;
@@ -80,6 +81,7 @@ struct rw_declared_op {
 
 typedef struct rw_declared_phase {
     const char *name;
+    const rw_module *module; // the first to name it
     bool always;
 } rw_declared_phase;
 
@@ -110,11 +112,23 @@ typedef struct rw_program {
 
 // ---- load.c
 
-// Parses a file whose rules are to be compiled, and all it imports. NULL text is read from `name`.
-void rw_program_load(rw_program *program, const char *name, const char *text, size_t size);
+typedef struct rw_file_text {
+    const char *name, *folder, *bytes;
+    size_t size;
+    uint32_t preamble_lines;
+} rw_file_text;
+
+// Parses a file whose rules are to be compiled, and all it imports. With no bytes, it is read from
+// its name. Returns NULL if it cannot be.
+rw_module *rw_program_load(rw_program *program, rw_file_text file);
 
 // A file's name without its folder and extension.
 const char *rw_program_stem(rw_arena *arena, const char *path);
+
+// ---- finder.c
+
+// See rw_compiler_set_pattern. All other files must be loaded.
+void rw_program_load_finder(rw_program *program, const char *pattern, const char *after);
 
 // ---- declare.c
 

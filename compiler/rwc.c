@@ -1,15 +1,13 @@
 // The rwc command: compiles .rw files to constant C tables.
 #include <ctype.h>
-#include <errno.h>
-#include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "compiler/compiler.h"
 #include "compiler/emit.h"
+#include "support/flags.h"
+#include "support/output.h"
 #include "support/text.h"
 
 enum { EXIT_USAGE = 2 };
@@ -32,7 +30,6 @@ typedef struct job {
     rw_compiler *compiler;
     const rw_pack *pack;
     const char *symbol, *paths[OUTPUT_COUNT];
-    char *temporaries[OUTPUT_COUNT]; // those that exist
     char default_symbol[256];
 } job;
 
@@ -86,55 +83,42 @@ static void write_depfile(FILE *out, const job *work) {
     fputc('\n', out);
 }
 
-// A device or a pipe is written in place; a file gets a temporary name until all are written.
-static FILE *open_output(job *work, output_kind kind) {
-    struct stat status;
-    if (stat(work->paths[kind], &status) == 0 && !S_ISREG(status.st_mode))
-        return fopen(work->paths[kind], "w");
-    char *temporary;
-    if (asprintf(&temporary, "%s.%ld.tmp", work->paths[kind], (long)getpid()) < 0)
-        return NULL;
-    FILE *out = fopen(temporary, "wx");
-    if (out)
-        work->temporaries[kind] = temporary;
-    else
-        free(temporary);
-    return out;
-}
-
-static bool write_output(job *work, output_kind kind) {
-    FILE *out = open_output(work, kind);
-    if (!out)
-        return false;
+// Returns false if a write failed.
+static bool write_output(const job *work, output_kind kind, FILE *out) {
     if (kind == SOURCE)
         rw_emit_source(out, work->pack, work->symbol);
     else if (kind == HEADER)
         rw_emit_header(out, work->symbol);
     else
         write_depfile(out, work);
-    bool failed = ferror(out);
-    return fclose(out) == 0 && !failed;
+    return fflush(out) == 0 && !ferror(out);
 }
 
-static int write_outputs(job *work) {
-    int status = EXIT_SUCCESS;
-    for (output_kind kind = 0; kind < OUTPUT_COUNT && !status; kind++) {
-        if (work->paths[kind] && !write_output(work, kind)) {
-            complain(work->paths[kind], strerror(errno));
-            status = EXIT_FAILURE;
-        }
-    }
+// No file takes its name until all are written.
+static bool write_outputs(const job *work, rw_error *error) {
+    struct output files[OUTPUT_COUNT] = {0};
+    bool written = true;
+    for (output_kind kind = 0; kind < OUTPUT_COUNT && written; kind++)
+        written =
+            !work->paths[kind] ||
+            (output_open(&files[kind], work->paths[kind], error) &&
+             (write_output(work, kind, files[kind].stream) || output_commit(&files[kind], error)));
     for (output_kind kind = 0; kind < OUTPUT_COUNT; kind++) {
-        char *temporary = work->temporaries[kind];
-        if (temporary && !status && rename(temporary, work->paths[kind]) != 0) {
-            complain(work->paths[kind], strerror(errno));
-            status = EXIT_FAILURE;
-        }
-        if (temporary && status)
-            unlink(temporary);
-        free(temporary);
+        written = written && output_commit(&files[kind], error);
+        output_discard(&files[kind]);
     }
-    return status;
+    return written;
+}
+
+static bool overwrites_another(const job *work) {
+    bool clashes = false;
+    for (output_kind kind = 0; kind < OUTPUT_COUNT; kind++) {
+        for (const char *const *read = rw_compiler_files_read(work->compiler); *read; read++)
+            clashes |= is_same_file(work->paths[kind], *read);
+        for (output_kind other = 0; other < kind; other++)
+            clashes |= is_same_file(work->paths[kind], work->paths[other]);
+    }
+    return clashes;
 }
 
 static int compile(job *work) {
@@ -142,9 +126,11 @@ static int compile(job *work) {
     rw_compiler_hide_folders(work->compiler);
     work->pack = rw_compiler_run(work->compiler, &error);
     fputs(rw_compiler_diagnostics(work->compiler), stderr);
-    if (work->pack)
-        return write_outputs(work);
-    if (error.status == RW_ERROR_MEMORY)
+    if (work->pack && overwrites_another(work))
+        return misuse("an output would overwrite a rule file or another output");
+    if (work->pack && write_outputs(work, &error))
+        return EXIT_SUCCESS;
+    if (work->pack || error.status == RW_ERROR_MEMORY)
         fprintf(stderr, "rwc: %s\n", error.message);
     return EXIT_FAILURE;
 }
@@ -159,7 +145,7 @@ static int run(job *work, int argc, char **argv) {
         {"version", no_argument, NULL, 'V'},
         {0},
     };
-    for (int option; (option = getopt_long(argc, argv, "o:I:h", options, NULL)) != -1;) {
+    for (int option; (option = next_flag(argc, argv, ":o:I:h", options)) != -1;) {
         switch (option) {
         case 'o': work->paths[SOURCE] = optarg; break;
         case 'H': work->paths[HEADER] = optarg; break;
@@ -168,7 +154,9 @@ static int run(job *work, int argc, char **argv) {
         case 'I': rw_compiler_add_import_folder(work->compiler, optarg); break;
         case 'h': fputs(usage, stdout); return EXIT_SUCCESS;
         case 'V': puts("rwc " RW_VERSION); return EXIT_SUCCESS;
-        default: return misuse(NULL);
+        default:
+            complain(argv[optind - 1], option == ':' ? "needs a value" : "unknown option");
+            return misuse(NULL);
         }
     }
     if (optind == argc)

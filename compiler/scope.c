@@ -49,8 +49,11 @@ void rw_scope_report_unused(rw_lowering *lowering, const rw_scope *scope) {
     for (size_t i = 0; i < scope->entries.count && !lowering->program->diagnostics->faults; i++) {
         const rw_scope_entry *entry = scope->entries.items[i];
         const rw_variable *variable = entry->variable;
-        if (variable && entry->mentions == 1 && entry->name[0] != '_' && !variable->is_dimension &&
-            !rw_static_is(variable->kind, RW_BASE_TYPE))
+        if (!variable || variable->is_dimension || entry->name[0] == '_')
+            continue;
+        bool is_type_variable = rw_static_is(variable->kind, RW_BASE_TYPE) &&
+                                entry->name[0] >= 'A' && entry->name[0] <= 'Z';
+        if (entry->mentions == 1 && !is_type_variable)
             RW_FAULT(lowering, UNUSED, entry->syntax,
                      "`%s` is never used; if that is meant, start its name with `_`", entry->name);
     }

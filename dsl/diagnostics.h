@@ -27,6 +27,7 @@
     X(REPLACEMENT, "replacement")
 #define RW_WARNING_CODES(X)                                                                        \
     X(UNUSED, "unused")                                                                            \
+    X(SPELLING, "spelling")                                                                        \
     X(HIDDEN, "hidden")
 
 typedef enum rw_code {

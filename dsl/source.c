@@ -81,7 +81,9 @@ rw_source_line rw_source_line_of(rw_source_span span) {
         else
             high = middle;
     }
-    return line_numbered(span.source, low);
+    rw_source_line line = line_numbered(span.source, low);
+    line.number -= span.source->preamble_lines;
+    return line;
 }
 
 const char *rw_source_position(rw_arena *arena, rw_source_span span) {

@@ -12,6 +12,7 @@ typedef struct rw_source {
     const char *recorded_name; // what compiled tables call the file
     const char *text;          // UTF-8 with no byte order mark; lines end in \n; terminated
     uint32_t size;
+    uint32_t preamble_lines; // generated lines, after which the numbering starts
     RW_VECTOR(uint32_t) line_starts;
 } rw_source;
 

@@ -4,3 +4,6 @@ support = static_library(
   include_directories: all_headers,
   gnu_symbol_visibility: 'hidden',
 )
+
+# For the two commands, and not for the libraries.
+command_support = files('flags.c', 'output.c')

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "rewire/packs.h"
+#include "rewire/tables.h"
 #include "support/text.h"
 
 void put_text(FILE *stream, const char *text) {
@@ -35,7 +36,7 @@ int fail_usage(const struct session *session, const char *format, ...) {
 int next_option(struct session *session, int argc, char **argv, const char *letters,
                 const struct option *options, int *status) {
     for (;;) {
-        int option = getopt_long(argc, argv, letters, options, NULL);
+        int option = next_flag(argc, argv, letters, options);
         switch (option) {
         case OPTION_TARGET: rw_options_set_target(session->options, optarg); break;
         case OPTION_ONLY: rw_options_only(session->options, optarg); break;
@@ -62,11 +63,7 @@ int next_option(struct session *session, int argc, char **argv, const char *lett
 }
 
 void add_rule_file(struct session *session, const char *path) {
-    const char *name = basename(path), *dot = strrchr(name, '.');
-    size_t stem_length = dot && dot != name ? (size_t)(dot - name) : strlen(name);
-    RW_PUSH(&session->arena, &session->rule_files,
-            (rule_file){path, rw_arena_string(&session->arena, path, (size_t)(name - path)),
-                        rw_arena_string(&session->arena, name, stem_length)});
+    RW_PUSH(&session->arena, &session->rule_files, path);
     rw_compiler_add_file(session->compiler, path);
 }
 
@@ -81,14 +78,29 @@ const rw_pack *compile(struct session *session, bool warn) {
     return pack;
 }
 
+// A copy of a shipped file is meant to replace its rules. Another file may do so by chance.
+static void note_replaced_rules(const rw_pack *own, const rw_pack *shipped) {
+    for (const rw_table_rule *a = own->rules; a < own->rules + own->rules_count; a++)
+        for (const rw_table_rule *b = shipped->rules; b < shipped->rules + shipped->rules_count;
+             b++)
+            if (!(a->flags & RW_RULE_EXPANSION) &&
+                strcmp(own->strings[a->name], shipped->strings[b->name]) == 0 &&
+                strcmp(own->strings[a->group], shipped->strings[b->group]) != 0)
+                fprintf(stderr,
+                        "rewire: note: your rule %s replaces the shipped one of that name\n",
+                        shipped->strings[b->name]);
+}
+
 bool add_packs(struct session *session) {
     rw_options_add_pack(session->options, rw_shipped_pack());
     if (!session->rule_files.count)
         return true;
     session->user_pack = compile(session, true);
-    if (session->user_pack)
-        rw_options_add_pack(session->options, session->user_pack);
-    return session->user_pack;
+    if (!session->user_pack)
+        return false;
+    note_replaced_rules(session->user_pack, rw_shipped_pack());
+    rw_options_add_pack(session->options, session->user_pack);
+    return true;
 }
 
 bool load_model(struct session *session, const char *path, rw_error *error) {

@@ -2,18 +2,14 @@
 // rules.
 #pragma once
 
-#include <getopt.h>
 #include <stdio.h>
 
 #include "rewire/compiler.h"
 #include "rewire/tracers.h"
 #include "support/arena.h"
+#include "support/flags.h"
 
 enum { EXIT_USAGE = 2 };
-
-typedef struct rule_file {
-    const char *path, *folder, *stem;
-} rule_file;
 
 // The state of one invocation, which main() creates and frees.
 struct session {
@@ -21,7 +17,7 @@ struct session {
     rw_trap trap;
     rw_arena arena;
     rw_compiler *compiler;
-    RW_VECTOR(rule_file) rule_files;
+    RW_VECTOR(const char *) rule_files;
     const rw_pack *user_pack; // once compiled
 
     // One run of the rules.
@@ -85,7 +81,7 @@ enum {
 
 enum { OPTIONS_DONE = -1, OPTIONS_EXIT = -2 };
 
-// As getopt_long, but it deals with -h, -I, the options above and mistakes itself. On OPTIONS_EXIT,
+// As next_flag, but it deals with -h, -I, the options above and mistakes itself. On OPTIONS_EXIT,
 // the command is to return `*status`. `letters` must start with ":h".
 int next_option(struct session *session, int argc, char **argv, const char *letters,
                 const struct option *options, int *status);

@@ -31,7 +31,7 @@ const char *given_path(const struct session *session, rw_index span) {
     const char *file = session->user_pack->strings[session->user_pack->spans[span].file];
     const char *namesake = NULL;
     for (size_t i = 0; i < session->rule_files.count; i++) {
-        const char *path = session->rule_files.items[i].path;
+        const char *path = session->rule_files.items[i];
         if (strcmp(path, file) == 0)
             return path;
         if (strcmp(basename(path), basename(file)) == 0)

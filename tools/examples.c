@@ -7,7 +7,7 @@
 #include "rewire/trace.h"
 #include "runtime/engine/example.h"
 #include "runtime/tracers/recorder.h"
-#include "tools/output.h"
+#include "support/output.h"
 
 // ---- Options
 

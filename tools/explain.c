@@ -16,7 +16,11 @@ static int run(struct session *session, int argc, char **argv) {
     int status = EXIT_SUCCESS;
     for (int option = 0; option != OPTIONS_DONE;) {
         switch (option = next_option(session, argc, argv, ":hI:", options, &status)) {
-        case OPTION_RULE: rules = optarg; break;
+        case OPTION_RULE:
+            if (rules)
+                return fail_usage(session, "--rule takes one glob");
+            rules = optarg;
+            break;
         case OPTION_DOT: kind = RW_RECORD_PICTURE; break;
         case OPTIONS_EXIT: return status;
         default: break;

@@ -5,8 +5,8 @@
 
 #include "dsl/format.h"
 #include "dsl/source.h"
+#include "support/output.h"
 #include "tools/command.h"
-#include "tools/output.h"
 
 enum { OPTION_CHECK = FIRST_OWN_OPTION };
 

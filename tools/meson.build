@@ -9,11 +9,11 @@ rewire = executable(
     'format.c',
     'main.c',
     'optimize.c',
-    'output.c',
     'print.c',
     'rules.c',
     'test.c',
   ),
+  command_support,
   dependencies: [runtime_internals, compiler_dep, packs_dep],
   install: true,
 )

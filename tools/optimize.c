@@ -5,8 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/graph/graph.h"
+#include "support/output.h"
 #include "tools/command.h"
-#include "tools/output.h"
 
 enum { OPTION_DRY_RUN = FIRST_OWN_OPTION, OPTION_VERIFY_GRAPH, OPTION_REPORT, OPTION_TRACE };
 
@@ -14,6 +15,25 @@ struct request {
     const char *input, *output, *report, *trace;
     bool dry_run, verbose;
 };
+
+static const char *output_path(const char *given) {
+    return strcmp(given, "-") == 0 ? "/dev/stdout" : given;
+}
+
+// The file that an output would overwrite, though the run reads or writes it too, or NULL.
+static const char *find_clash(const struct session *session, const struct request *request) {
+    const char *written[] = {request->output, request->report, request->trace};
+    for (size_t i = 0; i < RW_COUNT(written); i++) {
+        bool clashes = i > 0 && is_same_file(written[i], request->input);
+        for (size_t j = 0; j < i; j++)
+            clashes |= is_same_file(written[i], written[j]);
+        for (size_t j = 0; j < session->rule_files.count; j++)
+            clashes |= is_same_file(written[i], session->rule_files.items[j]);
+        if (clashes)
+            return written[i];
+    }
+    return NULL;
+}
 
 static int parse(struct session *session, int argc, char **argv, struct request *request) {
     static const struct option options[] = {
@@ -31,10 +51,10 @@ static int parse(struct session *session, int argc, char **argv, struct request 
     for (int option = 0; option != OPTIONS_DONE;) {
         option = next_option(session, argc, argv, ":hI:o:v", options, &status);
         switch (option) {
-        case 'o': request->output = strcmp(optarg, "-") == 0 ? "/dev/stdout" : optarg; break;
+        case 'o': request->output = output_path(optarg); break;
         case 'v': request->verbose = true; break;
-        case OPTION_REPORT: request->report = optarg; break;
-        case OPTION_TRACE: request->trace = optarg; break;
+        case OPTION_REPORT: request->report = output_path(optarg); break;
+        case OPTION_TRACE: request->trace = output_path(optarg); break;
         case OPTION_DRY_RUN: request->dry_run = true; break;
         case OPTION_VERIFY_GRAPH: rw_options_set_verify(session->options, true); break;
         case OPTIONS_EXIT: return status;
@@ -123,17 +143,30 @@ static int run(struct session *session, int argc, char **argv) {
     int status = parse(session, argc, argv, &request);
     if (!request.input)
         return status;
+    const char *clash = find_clash(session, &request);
+    if (clash)
+        return fail_usage(session, "%s is named twice, and would be overwritten", clash);
     if (!add_packs(session))
         return EXIT_FAILURE;
     // A closed pipe is then a write error, which is reported and leaves no temporary file.
     signal(SIGPIPE, SIG_IGN);
-    FILE *log = is_standard_output(request.output) ? stderr : stdout;
+    bool is_taken = is_standard_output(request.output) || is_standard_output(request.report) ||
+                    is_standard_output(request.trace);
+    FILE *log = is_taken ? stderr : stdout;
 
     rw_error error;
     const rw_stats *stats = rewrite(session, &request, log, &error);
     if (!stats || (!request.dry_run && !save(session->model, request.output, &error)))
         return fail(&error);
     print_summary(log, stats);
+    const char *note = rw_model_opset_note(session->model, &session->arena);
+    if (note)
+        fputs(note, log);
+    // Exit 1 would say that the earlier output still stands.
+    if (!request.dry_run) {
+        fflush(log);
+        clearerr(log);
+    }
     return EXIT_SUCCESS;
 }
 

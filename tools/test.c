@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "support/output.h"
 #include "tools/examples.h"
-#include "tools/output.h"
 
 enum { OPTION_RULE = FIRST_OWN_OPTION, OPTION_EMIT, OPTION_STRICT };
 
@@ -112,7 +112,11 @@ static int run(struct session *session, int argc, char **argv) {
     int status = EXIT_SUCCESS;
     for (int option = 0; option != OPTIONS_DONE;) {
         switch (option = next_option(session, argc, argv, ":hI:", options, &status)) {
-        case OPTION_RULE: self.glob = optarg; break;
+        case OPTION_RULE:
+            if (self.glob)
+                return fail_usage(session, "--rule takes one glob");
+            self.glob = optarg;
+            break;
         case OPTION_EMIT: self.folder = optarg; break;
         case OPTION_STRICT: self.strict = true; break;
         case OPTIONS_EXIT: return status;

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
 from rewire import _native
 from rewire._events import Event, Stats, copy_stats
 from rewire._native import checked, decode, encode
-from rewire._run import Model, Options, Run, StrPath, Tracer
+from rewire._run import Model, Options, Run, Search, StrPath, Tracer
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -61,7 +61,13 @@ def optimize(
     return Result(type(model).FromString(data), stats)
 
 
-def explain(model: Model, rule: str | None = None, **options: Unpack[Options]) -> str:
+def explain(
+    model: Model,
+    rule: str | None = None,
+    *,
+    tracer: Tracer | None = None,
+    **options: Unpack[Options],
+) -> str:
     """The text of `rewire explain`: the matches and nearest misses of the rules that a glob names.
 
     With no `rule`, it ranks the most promising misses of all rules.
@@ -69,6 +75,8 @@ def explain(model: Model, rule: str | None = None, **options: Unpack[Options]) -
     pieces: list[bytes] = []
     with Run() as run:
         run.configure(options)
+        if tracer is not None:
+            run.add_tracer(tracer)
         writer = run.lend(_native.Writer, lambda *piece: pieces.append(ctypes.string_at(*piece)))
         glob = None if rule is None else encode(rule)
         recorder = run.own(
@@ -80,12 +88,27 @@ def explain(model: Model, rule: str | None = None, **options: Unpack[Options]) -
     return decode(b"".join(pieces))
 
 
-def find(model: Model, pattern: str) -> list[Event]:
-    """The matches of `pattern`, the inside of a `match` block, in the model as it stands."""
-    events: list[Event] = []
+def find(
+    model: Model, pattern: str, *, after: str | None = None, **options: Unpack[Options]
+) -> list[Event]:
+    """The matches of `pattern`, the inside of a `match` block, as `rewire find` lists them.
+
+    It is sought in the graph that the phase `after` leaves, or else that the first rule sees.
+    """
+    matches: list[Event] = []
+
+    def listen(event: Event) -> None:
+        if event.kind == "match" and event.rule == _native.FINDER:
+            matches.append(event)
+
     with Run() as run:
-        run.add_rules(text=f"import ort; rule find {{ match {{\n{pattern}\n}} }}")
-        run.c.rw_options_stop_after(run.options, b"start")
-        run.add_tracer(events.append)
+        if after is None:
+            options["only"] = _native.FINDER
+        elif only := options.get("only"):
+            options["only"] = [_native.FINDER, *([only] if isinstance(only, str) else only)]
+        run.configure(options, Search(pattern, after))
+        for phase in () if after is None else (after, _native.FINDER):  # the run checks each
+            run.c.rw_options_stop_after(run.options, encode(phase))
+        run.add_tracer(listen)
         run.optimize(model)
-    return [event for event in events if event.kind == "match"]
+    return matches

@@ -75,6 +75,7 @@ class Event(Structure):
 Tracer = ctypes.CFUNCTYPE(None, Handle, POINTER(Event))
 Writer = ctypes.CFUNCTYPE(None, Handle, Handle, c_size_t)
 RECORD_EXPLANATION = 0
+FINDER = "_find"
 _ERROR = POINTER(Failure)
 
 # Each function's result, then its parameters.
@@ -113,11 +114,12 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "rw_recorder_new": (Handle, Handle, c_int, c_char_p, Writer, Handle),
     "rw_recorder_finish": (c_bool, Handle, Handle, Handle, _ERROR),
     "rw_recorder_free": (None, Handle),
+    "rw_version": (c_char_p,),
     "rw_compiler_new": (Handle,),
     "rw_compiler_free": (None, Handle),
     "rw_compiler_add_file": (None, Handle, c_char_p),
     "rw_compiler_add_import_folder": (None, Handle, c_char_p),
-    "rw_compiler_add_text": (None, Handle, c_char_p, c_char_p, c_size_t),
+    "rw_compiler_set_pattern": (None, Handle, c_char_p, c_char_p),
     "rw_compiler_run": (Handle, Handle, _ERROR),
     "rw_compiler_diagnostics": (c_char_p, Handle),
     "rw_shipped_pack": (Handle,),

@@ -7,10 +7,10 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict
 
 from rewire import _native
-from rewire._errors import RulesError
+from rewire._errors import OptionError, RulesError
 from rewire._events import Event, copy_event
 from rewire._native import checked, decode, encode
 
@@ -32,6 +32,11 @@ class Options(TypedDict, total=False):
     only: str | Iterable[str]
     disable: str | Iterable[str]
     enable: str | Iterable[str]
+
+
+class Search(NamedTuple):
+    pattern: str
+    after: str | None
 
 
 def _each(value: StrPath | Iterable[StrPath]) -> list[bytes]:
@@ -83,32 +88,35 @@ class Run(ExitStack):
                 raise self.raised
 
     def add_rules(
-        self, files: Iterable[bytes] = (), folders: Iterable[bytes] = (), text: str = ""
+        self, files: Iterable[bytes], folders: Iterable[bytes], search: Search | None = None
     ) -> None:
         compiler = self.own(self.c.rw_compiler_new(), self.c.rw_compiler_free)
         for folder in folders:
             self.c.rw_compiler_add_import_folder(compiler, folder)
         for file in files:
             self.c.rw_compiler_add_file(compiler, file)
-        if source := text.encode():
-            self.c.rw_compiler_add_text(compiler, b"pattern", source, len(source))
+        if search:
+            after = None if search.after is None else encode(search.after)
+            self.c.rw_compiler_set_pattern(compiler, encode(search.pattern), after)
         try:
             pack = checked(self.c.rw_compiler_run, compiler)
         except RulesError as error:
             raise RulesError(self.diagnostics(compiler) or str(error)) from None
-        if diagnostics := self.diagnostics(compiler):
+        if not search and (diagnostics := self.diagnostics(compiler)):
             warnings.warn(diagnostics, stacklevel=4)
         self.c.rw_options_add_pack(self.options, pack)
 
     def diagnostics(self, compiler: int) -> str:
         return decode(self.c.rw_compiler_diagnostics(compiler)).rstrip()
 
-    def configure(self, options: Options) -> None:
+    def configure(self, options: Options, search: Search | None = None) -> None:
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         self.c.rw_options_add_pack(self.options, self.c.rw_shipped_pack())
-        if files := _each(options.get("rules") or ()):
-            self.add_rules(files, _each(options.get("import_folders") or ()))
+        if (files := _each(options.get("rules") or ())) or search:
+            self.add_rules(files, _each(options.get("import_folders") or ()), search)
+        if (only := options.get("only")) is not None and not only:
+            raise OptionError("`only` is empty; to run no rule, give disable='*'")
         for setter, values in (
             (self.c.rw_options_set_target, options.get("target")),
             (self.c.rw_options_assume, _assumptions(options.get("assume", ()))),

@@ -24,6 +24,7 @@ except ImportError as error:
     raise ImportError(f"{error}: pip install 'onnx-rewire[verify]'") from None
 
 from rewire import _feeds
+from rewire._errors import Error
 from rewire._feeds import Array, Arrays
 
 if TYPE_CHECKING:
@@ -31,14 +32,14 @@ if TYPE_CHECKING:
 
     Model = str | os.PathLike[str] | bytes | ModelProto
 
-__all__ = ["CannotVerify", "Report", "compare", "generate_feeds", "load_feeds"]
+__all__ = ["CannotVerifyError", "Report", "compare", "generate_feeds", "load_feeds"]
 
 _TOLERANCE = 1e-4
 _HALF_TOLERANCE = 2e-2
 _NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "str"}
 
 
-class CannotVerify(Exception):
+class CannotVerifyError(Error):
     """The original does not load or run, or there is nothing to feed it."""
 
 
@@ -84,7 +85,7 @@ def _open_original(model: Model, threads: int) -> Any:
     try:
         return _open(model, threads)
     except Exception as error:
-        raise CannotVerify(f"the original does not load: {_one_line(error)}") from error
+        raise CannotVerifyError(f"the original does not load: {_one_line(error)}") from error
 
 
 def _tensors(name: str, value: Any) -> Iterator[tuple[str, Array]]:
@@ -112,7 +113,7 @@ def _interface(session: Any) -> list[list[tuple[str, str]]]:
 def _input(value: Any) -> _feeds.Input:
     element = value.type.removeprefix("tensor(").removesuffix(")")
     if not re.fullmatch(r"bool|u?int(8|16|32|64)|float(16)?|double|string", element):
-        raise CannotVerify(f"cannot make up input {value.name}, a {value.type}: give feeds")
+        raise CannotVerifyError(f"cannot make up input {value.name}, a {value.type}: give feeds")
     return _feeds.Input(value.name, np.dtype(_NUMPY_NAMES.get(element, element)), value.shape)
 
 
@@ -130,7 +131,9 @@ def _generate(session: Any) -> list[Arrays]:
 
     feeds = _feeds.generate([_input(value) for value in session.get_inputs()], probe)
     if not feeds:
-        raise CannotVerify(f"the original rejects every made-up input, so give feeds: {refusal}")
+        raise CannotVerifyError(
+            f"the original rejects every made-up input, so give feeds: {refusal}"
+        )
     return feeds
 
 
@@ -145,7 +148,7 @@ def load_feeds(path: str | os.PathLike[str]) -> list[Arrays]:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as archive:
             arrays: Arrays = dict(archive)
     except (OSError, ValueError, zipfile.BadZipFile) as error:
-        raise CannotVerify(f"cannot read {os.fspath(path)} as .npz: {error}") from error
+        raise CannotVerifyError(f"cannot read {os.fspath(path)} as .npz: {error}") from error
     if not arrays or not all(re.match(r"\d+/", key) for key in arrays):
         return [arrays]
     feeds: dict[int, Arrays] = defaultdict(dict)
@@ -208,7 +211,7 @@ def compare(
     if tolerance is None and any(i.type == "tensor(float16)" for i in original.get_inputs()):
         tolerance = _HALF_TOLERANCE
     if feeds is not None and not feeds:
-        raise CannotVerify("the list of feeds is empty")
+        raise CannotVerifyError("the list of feeds is empty")
 
     report = Report()
     for number, feed in enumerate(feeds or _generate(original)):
@@ -216,7 +219,9 @@ def compare(
         try:
             wanted, seconds = _run(original, feed)
         except Exception as error:
-            raise CannotVerify(f"the original rejects feed {number}: {_one_line(error)}") from error
+            raise CannotVerifyError(
+                f"the original rejects feed {number}: {_one_line(error)}"
+            ) from error
         report.seconds_before += seconds
         try:
             outputs, seconds = _run(rewritten, feed)
@@ -230,16 +235,20 @@ def compare(
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="python -m rewire.verify", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="python -m rewire.verify", description=__doc__, allow_abbrev=False
+    )
     parser.add_argument("before", metavar="BEFORE", help="the original model")
     parser.add_argument("after", metavar="AFTER", help="the rewritten model")
     parser.add_argument("--feeds", metavar="FILE.npz", help="inputs; by default they are made up")
     parser.add_argument("--tolerance", type=float, help="by default 1e-4, or 2e-2 for float16")
     args = parser.parse_args(argv)
+    if not os.path.exists(args.after):
+        parser.error(f"there is no file {args.after}")
     try:
         feeds = load_feeds(args.feeds) if args.feeds else None
         report = compare(args.before, args.after, feeds, tolerance=args.tolerance, threads=0)
-    except CannotVerify as error:
+    except CannotVerifyError as error:
         print(f"rewire.verify: {error}", file=sys.stderr)
         return 2
     print(report)

@@ -41,13 +41,14 @@ static void count_rewrite(run *self, rw_rule *rule) {
 // depth.
 static void try_rules(run *self, rw_node *node, uint8_t distance, bool unseen) {
     const rw_op_rules *rules = node->op->rules;
-    if (!rules || !rules->candidates.count || node->settled)
+    if (!rules || !rules->candidates.count)
         return;
     rw_index_sift(&self->index, node, distance, unseen, self->attempt.tracing);
     for (const rw_candidate *candidate = NULL; (candidate = rw_index_take(&self->index, node));) {
         bool due =
             distance <= candidate->depth || (unseen && candidate->rule->phase == self->phase);
-        if (due && rw_attempt_run(&self->attempt, candidate, node)) {
+        bool may_try = !node->settled || !candidate->form->rewrites.count;
+        if (due && may_try && rw_attempt_run(&self->attempt, candidate, node)) {
             count_rewrite(self, candidate->rule);
             if (!node->removed)
                 rw_editor_queue(&self->editor, node, 0);
@@ -137,5 +138,7 @@ static const rw_stats *optimize(rw_model *model, const rw_options *options) {
 const rw_stats *rw_optimize(rw_model *model, const rw_options *options, rw_error *error) {
     if (RW_CAUGHT(&model->trap, error))
         return NULL;
+    if (!options)
+        rw_fail(&model->trap, RW_ERROR_MEMORY, "out of memory, or the options are NULL");
     return optimize(model, options);
 }

@@ -23,6 +23,8 @@ static void store(rw_options *options, rw_option option) {
 }
 
 static void add(rw_options *options, rw_option option) {
+    if (!options)
+        return;
     if (RW_CAUGHT(&options->trap, NULL))
         options->out_of_memory = true;
     else
@@ -66,7 +68,8 @@ void rw_options_add_guard(rw_options *options, const char *name, rw_guard *guard
 }
 
 void rw_options_set_verify(rw_options *options, bool verify) {
-    options->verify = verify;
+    if (options)
+        options->verify = verify;
 }
 
 const rw_option *rw_option_next(const rw_options *options, rw_option_kind kind,

@@ -118,7 +118,8 @@ static void choose_last_phase(const planner *self) {
         char buffer[512];
         rw_text choices = rw_text_over(buffer, sizeof buffer);
         for (size_t i = 0; i < plan->phases.count; i++)
-            add_choice(&choices, plan->phases.items[i].name);
+            if (plan->phases.items[i].name[0] != '_')
+                add_choice(&choices, plan->phases.items[i].name);
         rw_fail(&self->model->trap, RW_ERROR_ARGUMENT, "there is no phase \"%s\"; there are: %s",
                 option->text, buffer);
     }

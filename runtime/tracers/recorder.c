@@ -89,7 +89,7 @@ rw_recorder *rw_recorder_new(rw_options *options, rw_record record, const char *
     static const rw_record_kind *const kinds[] = {&rw_explanation_record, &rw_picture_record,
                                                   &rw_matches_record,     &rw_rewrites_record,
                                                   &rw_report_record,      &rw_events_record};
-    rw_recorder *self = malloc(sizeof *self);
+    rw_recorder *self = options ? malloc(sizeof *self) : NULL;
     if (!self)
         return NULL;
     *self = (rw_recorder){.arena.trap = &self->trap,

@@ -1,5 +1,4 @@
 // Why a rule sent no event. No event can tell, so this reads the packs.
-#include <inttypes.h>
 #include <string.h>
 
 #include "runtime/engine/plan.h"
@@ -13,8 +12,17 @@ static bool was_selected(const rw_stats *stats, const char *name) {
     return false;
 }
 
-static void put_roots(rw_recorder *self, const rw_pack *pack, const rw_table_rule *rule) {
-    bool *listed = RW_ARRAY(&self->scratch, bool, pack->ops_count);
+static bool model_had(const rw_stats *stats, const char *name) {
+    const rw_operator_stats *op = NULL;
+    for (size_t i = 0; (op = rw_stats_operator(stats, i)); i++)
+        if (strcmp(op->name, name) == 0 && op->before + op->after)
+            return true;
+    return false;
+}
+
+static void put_roots(rw_recorder *self, const rw_pack *pack, const rw_table_rule *rule,
+                      const rw_stats *stats) {
+    bool had_any = false, *listed = RW_ARRAY(&self->scratch, bool, pack->ops_count);
     size_t count = 0;
     for (size_t i = 0; i < rule->forms.count; i++) {
         rw_range roots = pack->forms[rule->forms.first + i].roots;
@@ -24,8 +32,13 @@ static void put_roots(rw_recorder *self, const rw_pack *pack, const rw_table_rul
                 rw_put_format(self, "%s%s", count++ ? " or " : "",
                               rw_plain(self, pack->strings[pack->ops[op].name]));
             listed[op] = true;
+            had_any |= model_had(stats, pack->strings[pack->ops[op].name]);
         }
     }
+    rw_put(self, ", which its pattern ends in\n");
+    if (had_any)
+        rw_put(self, "  the model's own are folded, dropped or rewritten before the rule's turn, "
+                     "come after it, or only compute sizes\n");
 }
 
 static void put_reason(rw_recorder *self, const rw_pack *pack, const rw_table_rule *rule,
@@ -35,8 +48,7 @@ static void put_reason(rw_recorder *self, const rw_pack *pack, const rw_table_ru
         rw_put_format(self, "%s: ", rw_plain(self, name));
     if (was_selected(stats, name)) {
         rw_put(self, "0 matches; never tried, as it met no ");
-        put_roots(self, pack, rule);
-        rw_put(self, ", which its pattern ends in\n");
+        put_roots(self, pack, rule, stats);
     } else if (rule->off != RW_NO_INDEX) {
         rw_put_format(self, "did not run, as it is off: %s\n",
                       rw_plain(self, pack->strings[rule->off]));
@@ -67,9 +79,7 @@ void rw_put_untried(rw_recorder *self, const rw_map *tried, const rw_model *mode
                     const rw_stats *stats) {
     if (self->rules)
         put_reasons(self, tried, stats);
-    if (model->opset < RW_OLDEST_OPSET || model->opset > RW_NEWEST_OPSET)
-        rw_put_format(self,
-                      "note: the model's opset is %" PRId64
-                      ", and standard operators match only at opsets %d to %d\n",
-                      model->opset, RW_OLDEST_OPSET, RW_NEWEST_OPSET);
+    const char *note = rw_model_opset_note(model, &self->scratch);
+    if (note)
+        rw_put(self, note);
 }

@@ -1,10 +1,13 @@
 """`rewire optimize` as a command: its exit status, its messages and its files."""
 
+import json
 import re
 
 import pytest
 
-from harness import ROOT, as_model, case, operators, run_rewire
+from harness import BUILD, REWIRE, ROOT, as_model, case, operators, run, run_rewire
+
+RWC = BUILD / "compiler" / "rwc"
 
 MODEL = """
     <ir_version: 10, opset_import: ["" : 18]>
@@ -105,3 +108,76 @@ def test_the_trace_of_a_failed_run_is_kept(save, tmp_path):
     flags = ["--dry-run", "--rules", "loop.rw", "--trace", "trace.jsonl"]
     run_rewire("optimize", save(MODEL), *flags, status=1, cwd=tmp_path)
     assert '"event": "rewrite"' in (tmp_path / "trace.jsonl").read_text().splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-o out.onnx --report model.onnx",
+        "-o out.onnx --trace ./model.onnx",
+        "-o out.onnx --report out.onnx",
+        "-o out.onnx --report log --trace log",
+        "-o mine.rw --rules mine.rw",
+    ],
+)
+def test_an_output_never_overwrites_another_file_of_the_run(save, tmp_path, flags):
+    (tmp_path / "mine.rw").write_text("import onnx;")
+    model = save(MODEL)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    done = run(REWIRE, "optimize", model, *flags.split(), cwd=tmp_path, status=2)
+    assert "would be overwritten" in done.stderr
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_rwc_never_overwrites_its_source(tmp_path):
+    source = tmp_path / "mine.rw"
+    source.write_text("import onnx;")
+    assert "would overwrite" in run(RWC, source, "-o", source, status=2).stderr
+    assert source.read_text() == "import onnx;"
+
+
+@pytest.mark.parametrize("flags", [["--targ", "ort"], ["--targ=ort"], ["--dry"]])
+def test_options_cannot_be_abbreviated(save, flags):
+    error = run_rewire("optimize", save(MODEL), "--dry-run", *flags, status=2).stderr
+    assert f"unknown option {flags[0]}" in error
+    assert f"{flags[0]}: unknown option" in run(RWC, *flags, status=2).stderr
+
+
+def test_a_second_rule_glob_is_refused(save):
+    error = run_rewire("explain", save(MODEL), "--rule", "gelu", "--rule", "swish", status=2).stderr
+    assert "one glob" in error
+
+
+def test_a_report_on_the_standard_output_is_alone_there(save):
+    done = run_rewire("optimize", save(MODEL), "--dry-run", "--report", "-")
+    assert json.loads(done.stdout)["nodes"] == {"before": 4, "after": 3}
+    assert done.stderr == "nodes: 4 -> 3\n"
+
+
+def test_a_lost_summary_does_not_deny_the_save(save, tmp_path):
+    command = [REWIRE, "optimize", save(MODEL), "-o", tmp_path / "out.onnx"]
+    run("sh", "-c", '"$@" >/dev/full', "sh", *command)
+    assert "Identity" not in operators(as_model(tmp_path / "out.onnx"))
+
+
+def test_an_opset_that_is_left_alone_is_noted(save):
+    summary = run_rewire("optimize", save(MODEL.replace("18", "9")), "--dry-run").stdout
+    assert "note: the model's opset is 9" in summary
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "said"),
+    [
+        ("rule gelu { match Sinh(_); }", 0, "your rule gelu replaces the shipped one"),
+        ("phase clenup;", 0, "new phase, which runs last; did you mean `cleanup`?"),
+        ("rule r { match Sinh(_: float16); }", 1, "did you mean `f16`?"),
+        ("rule r { match Sinh(_: F32); }", 1, "did you mean `f32`?"),
+        ("rule r { match Cast(x, to = INT64); rewrite Cast(x, to = INT64); }", 1, "mean `i64`?"),
+        ("rule r { match Sinh(x: f61); rewrite x; }", 0, "`f61` is never used"),
+        ("rule r { match ort.SkipLayerNormalization(.._); }", 1, "`import ort;`"),
+    ],
+)
+def test_likely_slips_are_named(save, tmp_path, text, status, said):
+    (tmp_path / "mine.rw").write_text(f"import onnx; {text}")
+    flags = "--dry-run", "--rules", tmp_path / "mine.rw"
+    assert said in run_rewire("optimize", save(MODEL), *flags, status=status).stderr

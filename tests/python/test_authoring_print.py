@@ -196,10 +196,27 @@ def test_find_shows_the_nearest_miss(save):
 def test_find_points_into_the_pattern(save):
     error = run_rewire("find", save(CHAIN), "Tanh(Coz(x))", status=1).stderr
     assert "| Tanh(Coz(x))\n      |      ^^^" in error
+    assert error.startswith("PATTERN:1:6: ")
     assert "import" not in error
 
 
 def test_find_uses_the_sub_patterns_of_a_file(save, tmp_path):
-    (tmp_path / "mine.rw").write_text("import onnx; pattern wave(x) = Sin(x) | Cos(x);")
-    found = run_rewire("find", save(as_model(CHAIN)), "wave(_)", "--rules", tmp_path / "mine.rw")
+    (tmp_path / "mine.txt").write_text("import onnx; pattern wave(x) = Sin(x) | Cos(x);")
+    found = run_rewire("find", save(as_model(CHAIN)), "wave(_)", "--rules", tmp_path / "mine.txt")
     assert found.stdout.endswith("2 matches\n")
+
+
+@pytest.mark.parametrize("operator", ["Shape", "Concat"])
+def test_find_sees_the_nodes_that_compute_sizes(operator):
+    model, after = case("llama-gqa-past-dynamo").path, ("--after", "cleanup")
+    printed = run_rewire("print", model, *after).stdout.count(f" = {operator}(")
+    assert printed > 1
+    assert run_rewire("find", model, f"{operator}(.._)", *after).stdout.endswith(
+        f"\n{printed} matches\n"
+    )
+
+
+def test_find_names_a_phase_that_does_not_exist(save):
+    error = run_rewire("find", save(CHAIN), "Sin(_)", "--after", "nope", status=2).stderr
+    assert 'there is no phase "nope"' in error
+    assert "_find" not in error

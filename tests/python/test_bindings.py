@@ -110,6 +110,24 @@ def test_find():
         rewire.find(MODEL, "Sinhh(x)")
 
 
+def test_find_after_a_phase_of_a_users_rules(rules):
+    mine = rules(
+        "pattern either(x) = Sinh(x) | Cosh(x); rule mine { match Asinh(Sinh(x)); rewrite x; }"
+    )
+    assert len(rewire.find(MODEL, "either(_)", rules=mine)) == 1
+    assert rewire.find(MODEL, "either(_)", rules=mine, after="cleanup") == []
+    assert len(rewire.find(MODEL, "either(_)", rules=mine, after="cleanup", only="gelu")) == 1
+
+
+def test_an_empty_choice_of_rules_is_refused():
+    with pytest.raises(rewire.OptionError, match="empty"):
+        rewire.optimize(MODEL, only=[])
+
+
+def test_the_version_is_the_commands():
+    assert harness.run_rewire("--version").stdout == f"rewire {rewire.__version__}\n"
+
+
 def test_errors_carry_the_message(rules, tmp_path):
     with pytest.raises(rewire.RulesError, match=r"(?s)règles\.rw:2.*Asinhh.*\^"):
         rewire.optimize(MODEL, rules=rules("rule mine { match Asinhh(x); rewrite x; }"))

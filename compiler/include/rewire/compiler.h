@@ -20,6 +20,12 @@ RW_API void rw_compiler_add_text(rw_compiler *compiler, const char *name, const 
                                  size_t size);
 RW_API void rw_compiler_add_import_folder(rw_compiler *compiler, const char *folder);
 
+// Adds a rule named RW_FINDER that only reports the matches of `pattern`, the inside of a `match`
+// block. It may use all that the shipped and the added files declare. If `after` names a phase, the
+// rule is in a phase of its own name that follows it; if it is NULL, in the first.
+#define RW_FINDER "_find"
+RW_API void rw_compiler_set_pattern(rw_compiler *compiler, const char *pattern, const char *after);
+
 // Examples are always checked, but are only put in the pack on request.
 RW_API void rw_compiler_keep_examples(rw_compiler *compiler, bool keep);
 

@@ -47,7 +47,9 @@ def _remarks(example: Example, finding: _search.Finding) -> Iterator[str]:
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m rewire.check", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="python -m rewire.check", description=__doc__, allow_abbrev=False
+    )
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE.rw")
     add("--rule", default="*", metavar="GLOB", help="check only these rules")
@@ -86,6 +88,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     rules = len({(example.source, example.rule) for example in examples})
     counts = f"rules: {rules}; examples: {len(examples)}; graphs that agree: {compared}"
     _say(f"{counts}; unsound rules: {len(unsound)}")
+    if not unsound and not compared:
+        print("rewire.check: nothing could be compared", file=sys.stderr)
+        return 2
     return 1 if unsound else 0
 
 

@@ -15,8 +15,8 @@ from onnx import ModelProto
 import rewire
 from rewire._events import copy_stats
 from rewire._feeds import Arrays
-from rewire._native import encode
-from rewire._run import Options, Run
+from rewire._native import FINDER, encode
+from rewire._run import Options, Run, Search
 from rewire.check import _oracle
 from rewire.check._examples import Example
 from rewire.check._inputs import Feed, Feeds
@@ -75,8 +75,8 @@ class Trial(ExitStack):
         self.example, self.import_folders, self.seed = example, import_folders, seed
         self.rule_alone = self.configured({"only": example.rule, "assume": example.assumptions})
         # Private operators are expanded by a run that has some rule, and this one rewrites nothing.
-        self.no_rule = self.configured({"only": "idle"})
-        self.no_rule.add_rules(text="import onnx; rule idle { match Identity(_); }")
+        self.no_rule = self.configured({"only": FINDER})
+        self.no_rule.add_rules((), (), Search("Identity(_)", None))
 
     def configured(self, options: Options) -> Run:
         run = self.enter_context(Run())

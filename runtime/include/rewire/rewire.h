@@ -51,7 +51,8 @@ typedef void rw_tracer(void *payload, const rw_event *event);
 // Decides a guard that a .rw file declares as `extern fn NAME(a, b);`.
 typedef bool rw_guard(void *payload, const rw_value *const *values, size_t count);
 
-RW_API rw_options *rw_options_new(void); // NULL if out of memory
+// NULL if memory runs out. The other functions accept that NULL, and rw_optimize reports it.
+RW_API rw_options *rw_options_new(void);
 RW_API void rw_options_free(rw_options *options);
 
 // The rules of a later pack are tried first, and replace earlier rules of the same name.

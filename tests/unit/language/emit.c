@@ -15,7 +15,7 @@ static const rw_pack *compile_source(void) {
 START_TEST(has_the_same_rows) {
     const rw_pack *pack = compile_source();
     ck_assert_uint_eq(emitted_pack.abi, RW_TABLES_ABI);
-    ck_assert_str_eq(emitted_pack.name, "emitted");
+    ck_assert_str_eq(emitted_pack.name, "emitted_pack");
 #define X(type, member) ck_assert_uint_eq(pack->member##_count, emitted_pack.member##_count);
     RW_PACK_TABLES(X)
 #undef X

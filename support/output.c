@@ -1,4 +1,4 @@
-#include "tools/output.h"
+#include "support/output.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -60,6 +60,15 @@ void output_discard(struct output *file) {
     free(file->temporary);
     free(file->path);
     *file = (struct output){0};
+}
+
+bool is_same_file(const char *name, const char *other) {
+    struct stat a, b;
+    if (!name || !other)
+        return false;
+    if (stat(name, &a) != 0 || stat(other, &b) != 0)
+        return strcmp(name, other) == 0;
+    return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 bool write_file(const char *name, const void *bytes, size_t size, rw_error *error) {

@@ -19,4 +19,7 @@ bool output_open(struct output *file, const char *name, rw_error *error);
 bool output_commit(struct output *file, rw_error *error);
 void output_discard(struct output *file);
 
+// Whether writing one would replace the other. Either may be NULL.
+bool is_same_file(const char *name, const char *other);
+
 bool write_file(const char *name, const void *bytes, size_t size, rw_error *error);
