@@ -8,6 +8,7 @@ enum { MAX_FORKS_ON_A_PATH = 3, MAX_PATHS = 48 };
 typedef struct slot_state {
     enum { UNWRITTEN, WRITTEN, PRESENT } presence : 8;
     uint8_t operand_of; // one more than the test that found the node it is an operand of, or 0
+    uint8_t items_of;   // the same, for each item of a list of operands
     uint8_t found_by;   // for a node: one more than the test that found it, or 0
 } slot_state;
 
@@ -34,10 +35,15 @@ uint64_t rw_number_key(double number) {
     return bits;
 }
 
-static bool is_plain_operand(const rw_bound_op *op, rw_index key) {
-    const rw_table_param *param = op->matching ? rw_param_by_key(op, op->matching, key) : NULL;
-    return param && param->kind == RW_PARAM_OPERAND && param->role == RW_ROLE_PLAIN &&
-           param->extra == RW_NO_INDEX && !(param->flags & RW_PARAM_VARIADIC);
+static slot_state param_state(const path *self, slot_state node, rw_index key) {
+    const rw_bound_op *op = node.found_by ? self->found[node.found_by - 1] : NULL;
+    const rw_table_param *param =
+        op && op->matching ? rw_param_by_key(op, op->matching, key) : NULL;
+    if (!param || param->kind != RW_PARAM_OPERAND || param->role != RW_ROLE_PLAIN ||
+        param->extra != RW_NO_INDEX)
+        return (slot_state){.presence = WRITTEN};
+    return param->flags & RW_PARAM_VARIADIC ? (slot_state){WRITTEN, .items_of = node.found_by}
+                                            : (slot_state){WRITTEN, .operand_of = node.found_by};
 }
 
 static bool add_test(path *self, slot_state subject, rw_test_kind kind, uint64_t key) {
@@ -71,15 +77,19 @@ static void pass_step(path *self, const rw_bound_pack *pack, const rw_table_step
         slots[step->a].presence = PRESENT;
         break;
     }
-    case RW_STEP_PARAM: {
-        bool operand =
-            subject.found_by && is_plain_operand(self->found[subject.found_by - 1], step->b);
-        slots[step->c] = (slot_state){WRITTEN, .operand_of = operand ? subject.found_by : 0};
-        break;
-    }
+    case RW_STEP_PARAM: slots[step->c] = param_state(self, subject, step->b); break;
     case RW_STEP_PAIR:
-    case RW_STEP_SPLIT:
         slots[step->b] = slots[step->c] = (slot_state){WRITTEN, .operand_of = subject.found_by};
+        break;
+    case RW_STEP_SPLIT:
+        slots[step->b] = slots[step->c] = (slot_state){WRITTEN, .items_of = subject.items_of};
+        break;
+    case RW_STEP_LIST:
+    case RW_STEP_SUBLIST:
+        slots[step->c] = (slot_state){WRITTEN, .items_of = subject.items_of};
+        break;
+    case RW_STEP_ITEM:
+        slots[step->c] = (slot_state){WRITTEN, .operand_of = subject.items_of};
         break;
     case RW_STEP_UNIFY:
         if (slots[step->c].presence == UNWRITTEN)

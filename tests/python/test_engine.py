@@ -284,3 +284,17 @@ def test_private_operators_expand_through_each_other(check):
             Square(Square(x)) * times;
         rule t { match Pow(x, 4); rewrite Fourth(x, times = 1.0); }"""
     assert check(rules, unary("e = Constant<value_float = 4.0>() y = Pow(x, e)")) == {"Mul": 3}
+
+
+@pytest.mark.parametrize("count", [1, 3, 9])
+@pytest.mark.parametrize("place", [0, -1])
+def test_the_index_finds_a_pattern_among_any_number_of_operands(check, count, place):
+    rule = """rule t {
+        match   Concat(front..., Neg(Neg(x)), back..., axis = a);
+        rewrite Concat(front..., x, back..., axis = a);
+    }"""
+    operands = ["x"] * count
+    operands[place] = "twice"
+    model = f"""g (float[2] x) => (float[{2 * count}] y) {{
+        once = Neg(x) twice = Neg(once) y = Concat<axis = 0>({", ".join(operands)}) }}"""
+    assert check(rule, model) == {"Concat": 1}
