@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("REWIRE_BUILD", "build")
@@ -46,14 +47,17 @@ class Cost:
 
 
 def measure(*commands: Command, rounds: int) -> list[Cost]:
-    """Runs the commands in turn, round after round: the least time and the most memory of each."""
+    """Runs the commands in turn, round after round: each one's median time and most memory.
+
+    The least time would favour short runs, which can fall within a quiet moment of the machine.
+    """
     runs: list[list[list[str]]] = [[] for _ in commands]
     for _ in range(rounds):
         for command, results in zip(commands, runs, strict=True):
             os.sync()  # or one command would wait for another's writes
             results.append(output_of([BUILD / "tests" / "bench" / "measure", *command]).split())
     return [
-        Cost(min(float(s) for s, _ in results), max(int(b) for _, b in results) / 1e6)
+        Cost(median(float(s) for s, _ in results), max(int(b) for _, b in results) / 1e6)
         for results in runs
     ]
 

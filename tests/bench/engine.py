@@ -1,7 +1,7 @@
 """Times `rewire optimize --target ort`, as a whole process, against its targets.
 
-Run it from the repository's root, with $REWIRE_BUILD naming a release build. Each time is the least
-of several runs. The section "external" needs 20 GB of scratch space.
+Run it from the repository's root, with $REWIRE_BUILD naming a release build. Each time is the
+median of several runs. The section "external" needs 20 GB of scratch space.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import onnx
@@ -110,11 +111,11 @@ def peers(bench: Bench) -> Iterator[Row]:
     yield costs(f"{name}: Rewire", own)
 
     floor: Command = [BUILD / "tests" / "bench" / "floor"]
-    least = min(float(output_of(floor, bench.model.read_bytes())) for _ in range(10))
+    least = median(float(output_of(floor, bench.model.read_bytes())) for _ in range(10))
     seconds = {"protobuf-c unpack and pack": least}
     for peer in PEERS:
-        runs = range(bench.scaled(2))
-        seconds[peer] = min(common.run_peer(peer, bench.model, bench.result) for _ in runs)
+        runs = range(bench.scaled(3))
+        seconds[peer] = median(common.run_peer(peer, bench.model, bench.result) for _ in runs)
     yield from (Row(f"{name}: {tool}", duration(time)) for tool, time in seconds.items())
     yield at_least("Speed over onnxscript's", seconds["onnxscript"] / own.seconds, 300)
     yield at_least("Speed over ort-session's", seconds["ort-session"] / own.seconds, 10)
@@ -134,7 +135,7 @@ def scaling(bench: Bench) -> Iterator[Row]:
 
 def extremes(bench: Bench) -> Iterator[Row]:
     length, users = bench.scaled(1_000_000), bench.scaled(100_000)
-    (cost,) = bench.costs(bench.save(graphs.chain(length), "chain.onnx"), rounds=2)
+    (cost,) = bench.costs(bench.save(graphs.chain(length), "chain.onnx"), rounds=3)
     yield costs(f"A chain of {length:,} nodes", cost)
     stars = (bench.save(graphs.star(n), f"star-{n}.onnx") for n in (users // 10, users))
     few, many = bench.costs(*stars, rounds=5)
@@ -157,7 +158,7 @@ def rules(bench: Bench) -> Iterator[Row]:
     idle = bench.scratch / "idle.rw"
     idle.write_text(graphs.idle_rules())
     pairs = [(seconds(), seconds(idle)) for _ in range(bench.scaled(30))]
-    without, with_them = np.min(pairs, axis=0)
+    without, with_them = np.median(pairs, axis=0)
     yield at_most("Time with 1,000 more rules that do not match", with_them / without, 1.25)
 
 
