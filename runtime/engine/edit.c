@@ -58,8 +58,10 @@ void rw_editor_wake(rw_editor *editor, rw_value *value) {
 
 void rw_editor_replace(rw_editor *editor, rw_value *old, rw_value *value) {
     bool informative = rw_facts_inherit(value, old) || value->constant;
-    if (!value->name)
+    if (!value->name) {
         value->name = old->name;
+        value->declared = value->graph == old->graph ? old->declared : NULL;
+    }
     uint32_t moved = old->use_count;
     rw_value_replace(old, value);
     // The uses that moved now lead the list.

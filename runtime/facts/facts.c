@@ -237,11 +237,11 @@ bool rw_facts_infer(rw_node *node, bool original) {
         rw_arena_rewind(&model->scratch, mark);
         rw_give_facts(&in, 0, in.y);
     }
+    bool annotated = original && !infer && node->proto;
     for (size_t i = 0; i < node->output_count; i++) {
         const rw_value *result = node->outputs[i];
         if (result && !result->facts.shape)
-            rw_give_facts(&in, i,
-                          original && !infer ? annotated_facts(&in, result) : (rw_facts){0});
+            rw_give_facts(&in, i, annotated ? annotated_facts(&in, result) : (rw_facts){0});
     }
     return in.changed;
 }

@@ -69,7 +69,8 @@ Onnx__ValueInfoProto *rw_annotate(rw_annotator *self, Onnx__ValueInfoProto *info
     rw_arena *arena = &self->model->io->work;
     const Onnx__TensorShapeProto *declared = declared_shape(info);
     int rank = rw_facts_rank(&value->facts);
-    if (!declared || rank < 0 || (value->producer && value->producer->op->code == RW_OP_UNKNOWN))
+    const rw_node *maker = value->producer;
+    if (!declared || rank < 0 || (maker && maker->proto && maker->op->code == RW_OP_UNKNOWN))
         return info;
     if ((size_t)rank != declared->n_dim)
         return is_result ? info : with_shape(arena, info, NULL);

@@ -284,9 +284,12 @@ static void export_inputs(exporter *self, const rw_graph *graph, Onnx__GraphProt
 static void export_value_info(exporter *self, const rw_graph *graph, Onnx__GraphProto *proto) {
     info_list infos = {0};
     RW_EACH_NODE(node, graph) {
-        for (size_t i = 0; node->proto && i < node->output_count; i++) {
+        for (size_t i = 0; i < node->output_count; i++) {
             const rw_value *value = node->outputs[i];
             if (!value || !value->declared || self->names.is_output[value->id])
+                continue;
+            // A new node inherits a declaration only where the facts can vet it.
+            if (!node->proto && rw_facts_rank(&value->facts) < 0)
                 continue;
             Onnx__ValueInfoProto *info = renamed(self, value->declared, name_of(self, value));
             RW_PUSH(self->arena, &infos, rw_annotate(&self->annotator, info, value, false));

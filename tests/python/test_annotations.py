@@ -60,3 +60,14 @@ def test_true_declarations_and_those_of_plain_outputs_stay(optimize):
     model = as_model(f"""{HEAD} (float[B, 4] x) => (float[1, other] y)
         <float[B, 4] a, float[rows, 4] b> {{ a = Exp(x) b = Sin(a) y = Relu(b) }}""")
     assert optimize(model) == model
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved"), [("4, B, n", [4, "B", "n"]), ("5, 1, B", [4, None, None])]
+)
+def test_a_new_value_inherits_what_is_true_of_the_declaration(optimize, declared, saved):
+    model = f"""{HEAD} (float[B, C, 4] x) => (float[?, ?, ?] y) <float[{declared}] b>
+        {{ a = Transpose<perm = [1, 2, 0]>(x) b = Transpose<perm = [1, 2, 0]>(a) y = Exp(b) }}"""
+    result = optimize(model)
+    assert len(result.graph.node) == 2
+    assert [sizes(info) for info in result.graph.value_info] == [saved]
