@@ -15,6 +15,9 @@ FAULTS = {
     "cast_cast": """
         match Cast(Cast(x, to = _), to = Out); rewrite Cast(x, to = Out);
         fires (x: f16[N]) { Cast(Cast(x, to = f32), to = f64) }""",
+    "through_a_type_that_numpy_lacks": """
+        match Cast(Cast(x: T, to = f8e5m2), to = T); rewrite x;
+        fires opset 19 (x: f32[N]) { Cast(Cast(x, to = f8e5m2), to = f32) }""",
     "zero_broadcasts": """
         match x + (zero: const); where uniform(zero) == 0; rewrite Identity(x); preserves shape;
         fires (x: f32[N, M]) { Relu(x + 0) }""",

@@ -265,7 +265,7 @@ def test_chains_of_casts_with_the_narrowest_types(source, optimize):
     lines, outputs = [f"s = Cast<to = {getattr(TensorProto, source)}{limit}>(x)"], []
     # ONNX Runtime garbles a cast from four bits to eight, so it is no referee for those.
     others = wide[1:] if "INT4" in source else [*NARROW[:4], *wide]
-    for via, out in product(others, dict.fromkeys([*others, source])):
+    for via, out in product(others, dict.fromkeys([*others, source, "BOOL"])):
         if whole or "INT" not in via + out:  # a float that is out of range has no integer
             lines += [
                 f"a_{via}_{out} = Cast<to = {getattr(TensorProto, via)}>(s)",

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import onnx
 from numpy.random import Generator
-from onnx import ModelProto
+from onnx import ModelProto, TensorProto
+from onnx.helper import make_node
 from onnx.numpy_helper import from_array
 from onnx.reference import ReferenceEvaluator
 
@@ -27,6 +28,7 @@ _EXACT_NAMES = """
     SequenceAt SpaceToDepth Split SplitToSequence Squeeze Tile Transpose Trilu Unsqueeze Where
 """
 _EXACT = frozenset(_EXACT_NAMES.split())
+_WIDENED = "/as_float"
 _NOISY_RUNS = 8
 _NOISE_IN_ULPS = 4
 _MARGIN = 8  # how many times the effect of noise a difference must be to count
@@ -74,13 +76,19 @@ class Runner:
     @cached_property
     def exposed(self) -> Runner:
         model = _graph.copy(self.model)
+        inferred = onnx.shape_inference.infer_shapes(model).graph.value_info
+        narrow = {v.name for v in inferred if v.type.tensor_type.elem_type >= TensorProto.BFLOAT16}
         for name in _graph.computed(model):
-            _graph.expose(model, name)
+            if name in narrow:  # ONNX Runtime cannot hand these to NumPy
+                cast = make_node("Cast", [name], [name + _WIDENED], to=TensorProto.FLOAT)
+                model.graph.node.append(cast)
+            _graph.expose(model, name + _WIDENED if name in narrow else name)
         return Runner(model)
 
     def values(self, feed: Arrays) -> Arrays:
         """Every value of the graph."""
-        return _graph.initializers(self.model) | feed | self.exposed.run(feed)
+        computed = {name.removesuffix(_WIDENED): v for name, v in self.exposed.run(feed).items()}
+        return _graph.initializers(self.model) | feed | computed
 
 
 def attends_to_nothing(original: Runner, feed: Arrays) -> bool:
@@ -124,6 +132,17 @@ def is_meaningless(original: Runner, feed: Arrays) -> bool:
     except Exception as error:
         return isinstance(error, ValueError)  # NumPy's word for shapes that do not fit
     return False
+
+
+def _is_erratic(original: Runner, feed: Arrays, wanted: Arrays) -> bool:
+    """A kernel that reads memory it never wrote gives another answer once other inputs have run."""
+    others = {name: np.asarray(a * -7) if a.dtype.kind == "f" else a for name, a in feed.items()}
+    original.accepts(others)
+    again = original.run(feed)
+    return not all(
+        np.array_equal(want, again[name], equal_nan=want.dtype.kind == "f")
+        for name, want in wanted.items()
+    )
 
 
 def _finite(array: Array) -> bool:
@@ -252,7 +271,9 @@ def difference(
 ) -> str | None:
     """What the result does wrong on a feed, for which the original gave `wanted`."""
     why = _mismatch(original, result, feed, wanted, rng)
-    return None if why and _departs_from_specification(original, feed) else why
+    if why and (_departs_from_specification(original, feed) or _is_erratic(original, feed, wanted)):
+        return None
+    return why
 
 
 def is_valid(model: ModelProto) -> bool:
