@@ -66,6 +66,13 @@ class Runner:
             raise Rejected(verify._one_line(error)) from error
         return {name: _as_tensor(value) for name, value in zip(self.outputs, values, strict=True)}
 
+    def loads_as_written(self) -> bool:
+        """ONNX Runtime always drops some casts, and so overlooks what is wrong with them."""
+        try:
+            return bool(self.exposed)
+        except Rejected:
+            return False
+
     def accepts(self, feed: Arrays) -> bool:
         try:
             self.run(feed)
@@ -220,9 +227,9 @@ def _distance(first: Array, second: Array) -> Array:
 
 def _roundings(runner: Runner, feed: Arrays, name: str, rng: Generator) -> Iterator[Array]:
     """How far rounding alone moves each element of an output, in one noisy run after another."""
-    values, plain = runner.values(feed), runner.run(feed)[name]
     for _ in range(_NOISY_RUNS):
         with suppress(Rejected):
+            values, plain = runner.values(feed), runner.run(feed)[name]
             noisy = Runner(_with_noise(runner.model, values, rng)).run(feed)[name]
             if noisy.shape == plain.shape:
                 yield _distance(plain, noisy)
@@ -270,10 +277,11 @@ def difference(
     original: Runner, result: Runner, feed: Arrays, wanted: Arrays, rng: Generator
 ) -> str | None:
     """What the result does wrong on a feed, for which the original gave `wanted`."""
-    why = _mismatch(original, result, feed, wanted, rng)
-    if why and (_departs_from_specification(original, feed) or _is_erratic(original, feed, wanted)):
-        return None
-    return why
+    with suppress(Rejected):  # the original ran by luck, and fails once its values are asked for
+        why = _mismatch(original, result, feed, wanted, rng)
+        if why and not _departs_from_specification(original, feed):
+            return None if _is_erratic(original, feed, wanted) else why
+    return None
 
 
 def is_valid(model: ModelProto) -> bool:

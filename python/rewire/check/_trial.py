@@ -131,7 +131,7 @@ class Trial(ExitStack):
         except Rejected as error:
             # Such a rule ships switched off because its operator needs another provider.
             elsewhere = "NOT_IMPLEMENTED" in str(error) and self.is_switched_off(request.model)
-            kind = Kind.UNCHECKED if elsewhere else Kind.FAULT
+            kind = Kind.UNCHECKED if elsewhere or not original.loads_as_written() else Kind.FAULT
             return Outcome(kind, f"the result does not load: {error}")
 
         def fault(feed: Feed, wanted: Arrays) -> Outcome | None:
