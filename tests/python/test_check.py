@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from harness import ROOT, run, run_rewire
+from harness import ROOT, as_model, run, run_rewire
+from rewire.check._mutate import mutated
 from rewire.check._sandbox import Sandbox
 
 # Each rule is right on its example, unless only the feed can show the fault.
@@ -142,3 +143,11 @@ def test_the_sandbox_outlives_a_crash():
     sandbox = Sandbox(work)
     assert [sandbox.call(request, "") for request in ("crash", "go on")] == ["died", "lived"]
     sandbox.close()
+
+
+@pytest.mark.parametrize("axes", ["int64 axes = {0}", "int64[1, 1] axes = {0}"])
+def test_any_graph_can_be_mutated(axes):
+    model = as_model(f"""<ir_version: 10, opset_import: ["": 13]>
+        g (float[1, 2] x) => (float[2] y) <{axes}> {{ y = Squeeze(x, axes) }}""")
+    mutants = {mutated(model, range(i, i + 7)).SerializeToString() for i in range(1000)}
+    assert len(mutants) > 500

@@ -244,6 +244,9 @@ def _move_parameters(model: ModelProto, node: NodeProto, old: int, new: int) -> 
     constants = _graph.initializers(model)
     for index, formal in reversed(list(enumerate(source.inputs[: len(node.input)]))):
         if formal.name in target.attributes and node.input[index] in constants:
+            is_list = int(target.attributes[formal.name].type) >= AttributeProto.FLOATS
+            if constants[node.input[index]].ndim != is_list:
+                raise _NothingToChange
             _set_attribute(node, formal.name, constants[node.input.pop(index)].tolist())
     for index, formal in enumerate(target.inputs):
         for attribute in [a for a in node.attribute if a.name == formal.name]:
