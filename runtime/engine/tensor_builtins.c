@@ -169,6 +169,13 @@ static rw_datum contents(rw_model *model, rw_datum tensor) {
     return item->kind == RW_DATUM_INT ? rw_list(item, 1) : RW_UNKNOWN_DATUM;
 }
 
+static rw_datum made_by(rw_model *model, const rw_value *value) {
+    const rw_op *op = value->producer ? value->producer->op : NULL;
+    if (op && *op->domain)
+        return rw_string(rw_arena_format(&model->scratch, "%s.%s", op->domain, op->name));
+    return rw_string(op ? op->name : "");
+}
+
 rw_datum rw_tensor_builtin_apply(rw_attempt *attempt, rw_builtin builtin,
                                  const rw_datum *arguments) {
     rw_model *model = attempt->model;
@@ -184,6 +191,7 @@ rw_datum rw_tensor_builtin_apply(rw_attempt *attempt, rw_builtin builtin,
     case RW_BUILTIN_RESHAPE_TARGET: return reshape_target(model, first, arguments[1]);
     case RW_BUILTIN_ZERO_SIGN_MATTERS:
         return value ? rw_bool(rw_zero_sign_matters(model, value)) : RW_UNKNOWN_DATUM;
+    case RW_BUILTIN_MADE_BY: return value ? made_by(model, value) : RW_UNKNOWN_DATUM;
     case RW_BUILTIN_RANK:
         return value && rw_facts_rank(&value->facts) >= 0 ? rw_int(value->facts.shape->rank)
                                                           : RW_UNKNOWN_DATUM;

@@ -313,3 +313,12 @@ def test_a_training_batch_norm_in_a_function_keeps_its_statistics(optimize):
     result = optimize(model)
     assert operators(result)["BatchNormalization"] == 2
     assert_same(model, result, [{"x": normal(4, 2, 3)}])
+
+
+@pytest.mark.parametrize("through", ["FLOAT16", "BFLOAT16"])
+@pytest.mark.parametrize("end", ["INT8", "UINT8", "INT32"])
+def test_a_float_is_still_rounded_before_it_is_truncated(optimize, through, end):
+    g = Graph(18, x=np.float32([2.9999, 100.999]))
+    rounded = g("Cast", g("Cast", "x", to=getattr(TensorProto, through)), to=TensorProto.FLOAT)
+    g.outputs = [g("Cast", rounded, to=getattr(TensorProto, end))]
+    assert g.check(optimize, 0)["Cast"] == (2 if end == "INT32" else 3)

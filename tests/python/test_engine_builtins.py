@@ -33,7 +33,7 @@ TRUE = """
     split("ab", "") == ["a", "b"]; range(5)[-1] == 4; range(5)[1:-2] == [1, 2]
     len(range(5)[4:2]) == 0; [0, range(2)...] == [0, 0, 1]; (none ?? 3) == 3
     [i * i for i in range(4) if i != 2] == [0, 1, 9]; (if N == N then 1 else 2) == 1
-    true or N == M; not (false and N == M); x == x
+    true or N == M; not (false and N == M); x == x; made_by(y) == "Abs"; made_by(x) == ""
 """
 UNPROVED = """
     N == M; N > 0; 1 / 0 == 0; 4 / N == 0; value(flat) == 7; uniform(pairs) == 1; uniform(x) == 1

@@ -17,7 +17,7 @@ Request = TypeVar("Request")
 Answer = TypeVar("Answer")
 
 CONTEXT = multiprocessing.get_context("fork")
-_CPU_SECONDS = 5  # so that a busy machine is not taken for a hang
+CPU_SECONDS = 5  # so that a busy machine is not taken for a hang
 _SECONDS = 300
 _MORE_MEMORY = 2 << 30
 
@@ -53,7 +53,7 @@ class Sandbox(Generic[Request, Answer]):
         with suppress(EOFError, KeyboardInterrupt):
             while True:
                 request = pipe.recv()
-                signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)  # which ends the process
+                signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)  # which ends the process
                 try:
                     pipe.send(("answer", self.function(request, lambda a: pipe.send(("will", a)))))
                 except MemoryError:

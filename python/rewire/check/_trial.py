@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -21,6 +22,7 @@ from rewire.check import _oracle
 from rewire.check._examples import Example
 from rewire.check._inputs import Feed, Feeds
 from rewire.check._oracle import Rejected, Runner
+from rewire.check._sandbox import CPU_SECONDS
 
 
 class Kind(Enum):
@@ -118,7 +120,10 @@ class Trial(ExitStack):
 
     def compare(self, original: Runner, after: ModelProto, request: Request, will: Will) -> Outcome:
         rng = np.random.default_rng(self.seed)
+        start = time.process_time()
         feeds = list(_answered_feeds(original, request.empty_inputs, rng))
+        if time.process_time() - start > CPU_SECONDS / 5:  # the result would seem to hang
+            return Outcome(Kind.UNCHECKED, "the original takes too long")
         if all(
             f.has_empty_input() and _oracle.is_meaningless(original, f.arrays) for f, _ in feeds
         ):

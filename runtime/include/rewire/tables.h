@@ -236,7 +236,8 @@ typedef enum rw_expr_kind {
     X(USERS, "users", "t:i") \
     X(SPLIT, "split", "ss:S") \
     X(RESHAPE_TARGET, "reshape_target", "tI:I") \
-    X(ZERO_SIGN_MATTERS, "zero_sign_matters", "t:b")
+    X(ZERO_SIGN_MATTERS, "zero_sign_matters", "t:b") \
+    X(MADE_BY, "made_by", "t:s")
 // clang-format on
 
 typedef enum rw_builtin {
