@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape
 
 from .common import duration
 
-_WIDTH, _LEFT, _LONGEST, _TOP, _ROW = 720, 200, 430, 48, 32
+_WIDTH, _LEFT, _LONGEST, _TOP, _ROW = 750, 230, 430, 48, 32
 
 
 def bars(title: str, seconds: dict[str, float], highlight: str) -> str:
