@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 _TYPE_NAMES = "FLOAT FLOAT16 DOUBLE BFLOAT16 INT8 UINT8 INT16 INT32 UINT32 INT64 BOOL"
 _TYPES = [TensorProto.DataType.Value(name) for name in _TYPE_NAMES.split()]
+_LIST_TYPES = (onnx.defs.OpSchema.AttrType.FLOATS, onnx.defs.OpSchema.AttrType.INTS)
 _LARGEST_CONSTANT = 1 << 16
 _OPSETS = range(11, 25)
 _INTEGERS = (0, 0, 1, 1, -1, -1, 2, -2, 3, 4, -100, 100)
@@ -244,7 +245,7 @@ def _move_parameters(model: ModelProto, node: NodeProto, old: int, new: int) -> 
     constants = _graph.initializers(model)
     for index, formal in reversed(list(enumerate(source.inputs[: len(node.input)]))):
         if formal.name in target.attributes and node.input[index] in constants:
-            is_list = int(target.attributes[formal.name].type) >= AttributeProto.FLOATS
+            is_list = target.attributes[formal.name].type in _LIST_TYPES
             if constants[node.input[index]].ndim != is_list:
                 raise _NothingToChange
             _set_attribute(node, formal.name, constants[node.input.pop(index)].tolist())
