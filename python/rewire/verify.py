@@ -76,6 +76,8 @@ def _open(model: Model, threads: int) -> Any:
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
+    # The idle threads of one model would otherwise take cores from the other.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     source = model if isinstance(model, str | os.PathLike | bytes) else model.SerializeToString()
     return ort.InferenceSession(source, options, providers=["CPUExecutionProvider"])
 
@@ -97,7 +99,9 @@ def _tensors(name: str, value: Any) -> Iterator[tuple[str, Array]]:
         yield name, np.asarray(value)
 
 
-def _run(session: Any, feed: Arrays) -> tuple[Arrays, float]:
+def _run(session: Any, feed: Arrays, *, warm_up: bool = False) -> tuple[Arrays, float]:
+    if warm_up:
+        session.run(None, feed)
     start = time.perf_counter()
     values = session.run(None, feed)
     seconds = time.perf_counter() - start
@@ -217,14 +221,14 @@ def compare(
     for number, feed in enumerate(feeds or _generate(original)):
         report.feeds += 1
         try:
-            wanted, seconds = _run(original, feed)
+            wanted, seconds = _run(original, feed, warm_up=number == 0)
         except Exception as error:
             raise CannotVerifyError(
                 f"the original rejects feed {number}: {_one_line(error)}"
             ) from error
         report.seconds_before += seconds
         try:
-            outputs, seconds = _run(rewritten, feed)
+            outputs, seconds = _run(rewritten, feed, warm_up=number == 0)
         except Exception as error:
             report.faults.append(f"feed {number}: the second model fails: {_one_line(error)}")
             continue
