@@ -35,6 +35,8 @@ subdir('runtime')
 subdir('dsl')
 subdir('patterns')
 subdir('compiler')
+subdir('tools/rwc')
+subdir('patterns/pack')
 subdir('tools')
 subdir('python')
 if not wheel

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compiler/lower.h"
+#include "compiler/lower/lower.h"
 
 typedef struct input {
     const char *name, *text; // no text if it is to be read from a file

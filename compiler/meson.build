@@ -16,28 +16,29 @@ compiler = static_library(
   dsl_sources,
   shipped_sources,
   files(
-    'arguments.c',
-    'builder.c',
-    'builtins.c',
-    'calls.c',
-    'climb.c',
+    'tables/builder.c',
+    'tables/emit.c',
+    'program/declare.c',
+    'program/finder.c',
+    'program/kind.c',
+    'program/load.c',
+    'program/operators.c',
+    'lower/arguments.c',
+    'lower/examples.c',
+    'lower/hiding.c',
+    'lower/rules.c',
+    'lower/scope.c',
+    'lower/pattern/blocks.c',
+    'lower/pattern/calls.c',
+    'lower/pattern/climb.c',
+    'lower/pattern/lists.c',
+    'lower/pattern/pattern.c',
+    'lower/pattern/steps.c',
+    'lower/expression/builtins.c',
+    'lower/expression/calls.c',
+    'lower/expression/expression.c',
+    'lower/expression/statements.c',
     'compiler.c',
-    'declare.c',
-    'examples.c',
-    'expression.c',
-    'finder.c',
-    'hiding.c',
-    'kind.c',
-    'load.c',
-    'operators.c',
-    'pattern.c',
-    'pattern_blocks.c',
-    'pattern_calls.c',
-    'pattern_lists.c',
-    'rules.c',
-    'scope.c',
-    'statements.c',
-    'steps.c',
   ),
   include_directories: [all_headers, compiler_headers],
   link_with: support,
@@ -47,25 +48,4 @@ compiler = static_library(
 compiler_dep = declare_dependency(
   include_directories: [all_headers, compiler_headers],
   link_with: compiler,
-)
-
-rwc = executable('rwc', 'emit.c', 'rwc.c', command_support, dependencies: compiler_dep, install: true)
-
-shipped_pack = custom_target(
-  input: [library_files, rule_files],
-  output: ['shipped_pack.c', 'shipped_pack.h'],
-  command: [rwc, '@INPUT@', '--symbol', 'rw_shipped', '-o', '@OUTPUT0@', '--header', '@OUTPUT1@'],
-)
-
-packs = static_library(
-  'rewire-packs',
-  'packs.c',
-  shipped_pack,
-  include_directories: [all_headers, compiler_headers],
-  gnu_symbol_visibility: 'hidden',
-)
-
-packs_dep = declare_dependency(
-  include_directories: [public_headers, compiler_headers],
-  link_with: packs,
 )

@@ -1,24 +1,24 @@
 # Every file here is built into the compiler, for `import`, and compiled into the shipped pack.
 
 # Operators, phases, and shared sub-patterns and functions.
-library_files = files('idioms.rw', 'onnx.rw', 'ort.rw', 'weights.rw')
+library_files = files('lib/idioms.rw', 'lib/onnx.rw', 'targets/ort.rw', 'lib/weights.rw')
 
 # Within a phase, rules are tried in this order.
 rule_files = files(
-  'shape.rw',
-  'layout.rw',
-  'cast.rw',
-  'arithmetic.rw',
-  'indexing.rw',
-  'conv.rw',
-  'linear.rw',
-  'einsum.rw',
-  'norm.rw',
-  'activation.rw',
-  'rotary.rw',
-  'rotary_operators.rw',
-  'attention.rw',
-  'scores.rw',
-  'attention_operators.rw',
-  'fused_matmul.rw',
+  'cleanup/shape.rw',
+  'cleanup/layout.rw',
+  'cleanup/cast.rw',
+  'cleanup/arithmetic.rw',
+  'cleanup/indexing.rw',
+  'linear/conv.rw',
+  'linear/linear.rw',
+  'linear/einsum.rw',
+  'blocks/norm.rw',
+  'blocks/activation.rw',
+  'blocks/rotary.rw',
+  'targets/rotary_operators.rw',
+  'blocks/attention.rw',
+  'blocks/scores.rw',
+  'targets/attention_operators.rw',
+  'targets/fused_matmul.rw',
 )

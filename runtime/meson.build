@@ -20,7 +20,7 @@ onnx_messages = custom_target(
 )
 
 runtime_sources = []
-foreach part : ['graph', 'io', 'facts', 'fold', 'engine', 'tracers']
+foreach part : ['graph', 'facts', 'fold', 'io', 'print', 'engine', 'tracers']
   subdir(part)
 endforeach
 

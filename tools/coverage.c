@@ -1,7 +1,7 @@
 // What the examples of `rewire test` leave untried.
 #include <string.h>
 
-#include "runtime/engine/plan.h"
+#include "runtime/engine/plan/plan.h"
 #include "support/excerpt.h"
 #include "tools/examples.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "rewire/trace.h"
-#include "runtime/graph/print.h"
+#include "runtime/print/print.h"
 #include "tools/command.h"
 
 enum { OPTION_AROUND = FIRST_OWN_OPTION, OPTION_DEPTH, OPTION_AFTER };

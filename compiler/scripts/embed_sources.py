@@ -1,4 +1,4 @@
-"""Writes .rw files as the C array that compiler/shipped.h declares."""
+"""Writes .rw files as the C array that compiler/program/shipped.h declares."""
 
 import argparse
 from pathlib import Path
@@ -14,7 +14,10 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("sources", type=Path, nargs="+")
     arguments = parser.parse_args()
-    lines = ['#include "compiler/shipped.h"', "const rw_shipped_source rw_shipped_sources[] = {"]
+    lines = [
+        '#include "compiler/program/shipped.h"',
+        "const rw_shipped_source rw_shipped_sources[] = {",
+    ]
     for source in arguments.sources:
         lines.append(f'{{{c_string(source.stem.encode())}, ""')
         lines += map(c_string, source.read_bytes().splitlines(keepends=True))

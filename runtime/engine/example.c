@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "runtime/engine/tracing.h"
+#include "runtime/engine/attempt/tracing.h"
 #include "runtime/facts/facts.h"
 #include "runtime/io/state.h"
 

@@ -1,7 +1,7 @@
 // A run: prepare the graph, and then bring each phase to its fixed point.
-#include "runtime/engine/simplify.h"
-#include "runtime/engine/stats.h"
-#include "runtime/engine/tracing.h"
+#include "runtime/engine/attempt/tracing.h"
+#include "runtime/engine/edit/simplify.h"
+#include "runtime/engine/plan/stats.h"
 
 enum { BASE_BUDGET = 10000, BUDGET_PER_NODE = 16, LOOP_WINDOW = 256 };
 

@@ -1,5 +1,5 @@
 // The public, read-only view of the graph.
-#include "runtime/graph/print.h"
+#include "runtime/print/print.h"
 
 const rw_node *rw_model_next_node(const rw_model *model, const rw_node *node) {
     return node ? node->next : model->graph->first;

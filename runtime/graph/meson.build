@@ -4,7 +4,6 @@ runtime_sources += files(
   'merge.c',
   'model.c',
   'order.c',
-  'print.c',
   'tensor.c',
   'verify.c',
 )

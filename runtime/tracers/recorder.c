@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/engine/plan.h"
+#include "runtime/engine/plan/plan.h"
 
 // ---- Text
 

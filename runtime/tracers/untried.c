@@ -1,7 +1,7 @@
 // Why a rule sent no event. No event can tell, so this reads the packs.
 #include <string.h>
 
-#include "runtime/engine/plan.h"
+#include "runtime/engine/plan/plan.h"
 #include "runtime/tracers/recorder.h"
 
 static bool was_selected(const rw_stats *stats, const char *name) {

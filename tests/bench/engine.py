@@ -198,8 +198,8 @@ def external(bench: Bench) -> Iterator[Row]:
 
 
 def compiling(bench: Bench) -> Iterator[Row]:
-    sources = sorted((ROOT / "patterns").glob("*.rw"))
-    rwc: Command = [BUILD / "compiler" / "rwc", *sources, "-o", bench.scratch / "pack.c"]
+    sources = sorted((ROOT / "patterns").rglob("*.rw"))
+    rwc: Command = [BUILD / "tools" / "rwc" / "rwc", *sources, "-o", bench.scratch / "pack.c"]
     own, peer = measure(rwc, [sys.executable, "-c", "import onnxscript"], rounds=bench.scaled(5))
     yield Row("Compiling the shipped packs to C", duration(own.seconds))
     yield at_most("Its time over `import onnxscript`'s", own.seconds / peer.seconds, 0.1)

@@ -1,6 +1,6 @@
 fuzz_targets = {
   'model': files('model.c'),
-  'rules': files('rules.c', '../../compiler/emit.c'),
+  'rules': files('rules.c'),
 }
 
 foreach name, sources : fuzz_targets

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compiler/emit.h"
+#include "compiler/tables/emit.h"
 #include "dsl/format.h"
 #include "rewire/compiler.h"
 #include "runtime/engine/example.h"

@@ -12,7 +12,7 @@ import onnx
 import onnx.parser
 
 ROOT = Path(__file__).resolve().parents[2]
-PATTERNS = sorted((ROOT / "patterns").glob("*.rw"))
+PATTERNS = sorted((ROOT / "patterns").rglob("*.rw"))
 DOCS = sorted((ROOT / "docs").glob("*.md"))
 RULE = re.compile(r"^rule .*?^}\n", re.DOTALL | re.MULTILINE)
 COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)

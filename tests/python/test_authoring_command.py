@@ -7,7 +7,7 @@ import pytest
 
 from harness import BUILD, REWIRE, ROOT, as_model, case, operators, run, run_rewire
 
-RWC = BUILD / "compiler" / "rwc"
+RWC = BUILD / "tools" / "rwc" / "rwc"
 
 MODEL = """
     <ir_version: 10, opset_import: ["" : 18]>
@@ -36,7 +36,7 @@ def test_a_dry_run_saves_nothing(save, tmp_path):
 @pytest.mark.parametrize("name", ["llama-gqa-past-dynamo", "whisper-decoder-past-ts"])
 def test_a_pack_gives_the_same_bytes_compiled_in_and_from_source(name, tmp_path):
     listing = (ROOT / "patterns" / "meson.build").read_text()
-    files = [ROOT / "patterns" / file for file in re.findall(r"'(\w+\.rw)'", listing)]
+    files = [ROOT / "patterns" / file for file in re.findall(r"'([\w/]+\.rw)'", listing)]
     from_source = [word for file in files for word in ["--rules", file]]
     for result, flags in [("built_in", []), ("again", []), ("from_source", from_source)]:
         run_rewire("optimize", case(name).path, "--target", "ort", "-o", tmp_path / result, *flags)

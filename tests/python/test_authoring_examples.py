@@ -8,7 +8,7 @@ from onnx import numpy_helper
 
 from harness import ROOT, assert_same, operators, run_rewire
 
-PATTERNS = sorted((ROOT / "patterns").glob("*.rw"))
+PATTERNS = sorted((ROOT / "patterns").rglob("*.rw"))
 
 
 @pytest.fixture

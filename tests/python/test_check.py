@@ -125,7 +125,7 @@ def test_rounding_overflow_and_assumptions_are_no_faults(tmp_path):
 
 
 def test_the_shipped_rules_are_sound():
-    check("--quick", *sorted((ROOT / "patterns").glob("*.rw")), status=0)
+    check("--quick", *sorted((ROOT / "patterns").rglob("*.rw")), status=0)
 
 
 def test_rules_that_do_not_compile_get_the_compilers_message(tmp_path):

@@ -14,7 +14,7 @@ import io_models
 from harness import operators
 from io_models import parse, write
 
-RWC = harness.BUILD / "compiler" / "rwc"
+RWC = harness.BUILD / "tools" / "rwc" / "rwc"
 NOISE = "n = Neg(x) m = Identity(n) y = Relu(m)"  # gives the engine something to edit
 
 

@@ -75,7 +75,7 @@ static void sweep(stage *run, const job *given) {
 
 static rw_compiler *new_compiler(void) {
     rw_compiler *compiler = rw_compiler_new();
-    rw_compiler_add_import_folder(compiler, "patterns");
+    rw_compiler_add_import_folder(compiler, "patterns/lib");
     rw_compiler_add_text(compiler, "square.rw", rules, strlen(rules));
     rw_compiler_keep_examples(compiler, true);
     return compiler;

@@ -21,7 +21,7 @@ START_TEST(compiles_each_file_once) {
     rw_compiler_add_file(compiler, FOLDER "/top.rw");
     rw_compiler_add_file(compiler, FOLDER "/other/../top.rw");
     rw_compiler_add_file(compiler, FOLDER "/middle.rw");
-    rw_compiler_add_file(compiler, "patterns/onnx.rw");
+    rw_compiler_add_file(compiler, "patterns/lib/onnx.rw");
     const rw_pack *pack = rw_compiler_run(compiler, &error);
     ck_assert_str_eq(diagnostics(), "");
     ck_assert_uint_eq(pack->rules_count, 2);

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "compiler/shipped.h"
+#include "compiler/program/shipped.h"
 #include "tests/unit/language/fixture.h"
 
 static const char *const layouts[][2] = {

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "compiler/kind.h"
+#include "compiler/program/kind.h"
 #include "support/text.h"
 #include "tests/unit/language/fixture.h"
 

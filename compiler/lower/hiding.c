@@ -1,0 +1,234 @@
+// Warns of a rule that an earlier one forestalls. Patterns are compared as they are written, and
+// whatever is in doubt counts as no overlap.
+#include <string.h>
+
+#include "compiler/lower/lower.h"
+
+// Comparing rules in pairs is quadratic, so the search ends after this much work.
+enum { MAX_COMPARISONS = 2000000, FIRST_OPSET = 11 };
+
+typedef struct summary {
+    const rw_syntax *name, *pattern, *rewrite; // its first rewrite
+    rw_scope scope;
+    rw_index phase;
+    bool is_conditional, has_loops;
+} summary;
+
+// A name of the general pattern, and the part of the special one that it stands for.
+typedef struct pairing {
+    const rw_syntax *name, *part;
+} pairing;
+
+typedef struct comparison {
+    rw_lowering *lowering;
+    const summary *general, *special;
+    RW_VECTOR(pairing) pairings;
+    size_t work;
+} comparison;
+
+static bool covers(comparison *of, const rw_syntax *general, const rw_syntax *special);
+
+static bool have_same_text(const rw_syntax *a, const rw_syntax *b) {
+    return strcmp(a->text, b->text) == 0;
+}
+
+static bool is_variable(comparison *of, const summary *rule, const rw_syntax *name) {
+    return rw_lower_is_variable(of->lowering, &rule->scope, name) &&
+           !rw_program_find(of->lowering->program, RW_SPACE_ASSUMPTION, rule->scope.module, name);
+}
+
+static bool have_same_meaning(comparison *of, const rw_syntax *general, const rw_syntax *special) {
+    rw_callee a = rw_lower_find_callee(of->lowering, &of->general->scope, general);
+    rw_callee b = rw_lower_find_callee(of->lowering, &of->special->scope, special);
+    return have_same_text(general, special) && a.op == b.op && a.definition == b.definition;
+}
+
+static bool is_doubtful(const rw_syntax *syntax) {
+    return syntax->kind == RW_SYNTAX_WILDCARD || syntax->kind == RW_SYNTAX_OPTIONAL ||
+           syntax->kind == RW_SYNTAX_NONE || syntax->kind == RW_SYNTAX_ALTERNATIVE ||
+           syntax->kind == RW_SYNTAX_BLOCK || syntax->kind == RW_SYNTAX_KEEP ||
+           syntax->kind == RW_SYNTAX_IF;
+}
+
+static bool name_covers(comparison *of, const rw_syntax *name, const rw_syntax *special) {
+    const rw_syntax *part = special->kind == RW_SYNTAX_BIND ? special->items : special;
+    if (!is_variable(of, of->general, name))
+        return special->kind == RW_SYNTAX_NAME && !is_variable(of, of->special, special) &&
+               have_same_meaning(of, name, special);
+    if (is_doubtful(part))
+        return false;
+    for (size_t i = 0; i < of->pairings.count; i++, of->work++) {
+        const pairing *first = &of->pairings.items[i];
+        if (have_same_text(first->name, name))
+            return first->part->kind == RW_SYNTAX_NAME && is_variable(of, of->special, part) &&
+                   have_same_text(first->part, part);
+    }
+    RW_PUSH(of->lowering->arena, &of->pairings, (pairing){name, part});
+    return true;
+}
+
+static bool items_cover(comparison *of, const rw_syntax *general, const rw_syntax *special) {
+    const rw_syntax *other = special->items;
+    RW_EACH_ITEM(item, general) {
+        if (item->kind == RW_SYNTAX_REST && item->left->kind == RW_SYNTAX_WILDCARD && !item->next)
+            return true;
+        if (!other || !covers(of, item, other))
+            return false;
+        other = other->next;
+    }
+    return !other;
+}
+
+// A part that the general pattern leaves out constrains nothing.
+static bool part_covers(comparison *of, const rw_syntax *general, const rw_syntax *special) {
+    return !general || (special && covers(of, general, special));
+}
+
+static bool parts_cover(comparison *of, const rw_syntax *general, const rw_syntax *special) {
+    return items_cover(of, general, special) && part_covers(of, general->left, special->left) &&
+           part_covers(of, general->right, special->right) &&
+           part_covers(of, general->third, special->third);
+}
+
+static bool operator_covers(comparison *of, const rw_syntax *general, const rw_syntax *special) {
+    size_t pairings = of->pairings.count;
+    if (!have_same_text(general, special))
+        return false;
+    if (parts_cover(of, general, special))
+        return true;
+    of->pairings.count = pairings;
+    return (rw_syntax_is_operator(general, "+") || rw_syntax_is_operator(general, "*")) &&
+           covers(of, general->left, special->right) && covers(of, general->right, special->left);
+}
+
+static bool like_covers(comparison *of, const rw_syntax *general, const rw_syntax *special) {
+    switch (general->kind) {
+    case RW_SYNTAX_BOOL:
+    case RW_SYNTAX_INT: return general->magnitude == special->magnitude;
+    case RW_SYNTAX_FLOAT: return general->number == special->number;
+    case RW_SYNTAX_STRING: return have_same_text(general, special);
+    case RW_SYNTAX_OPERATOR: return operator_covers(of, general, special);
+    case RW_SYNTAX_CALL:
+        return have_same_meaning(of, general->left, special->left) &&
+               items_cover(of, general, special);
+    case RW_SYNTAX_NAMED:
+        return have_same_text(general->left, special->left) &&
+               covers(of, general->right, special->right);
+    case RW_SYNTAX_TYPE:
+        return general->marks <= special->marks && parts_cover(of, general, special);
+    case RW_SYNTAX_FOR:
+    case RW_SYNTAX_WHERE:
+    case RW_SYNTAX_ASSUME: return false;
+    default: return parts_cover(of, general, special);
+    }
+}
+
+static bool covers(comparison *of, const rw_syntax *general, const rw_syntax *special) {
+    if (++of->work > MAX_COMPARISONS)
+        return false;
+    bool is_one_value = special->kind != RW_SYNTAX_NAMED && special->kind != RW_SYNTAX_REST &&
+                        special->kind != RW_SYNTAX_SPREAD;
+    if (general->kind == RW_SYNTAX_WILDCARD)
+        return is_one_value;
+    if (general->kind == RW_SYNTAX_NAME)
+        return is_one_value && name_covers(of, general, special);
+    if (general->kind == special->kind)
+        return like_covers(of, general, special);
+    if (general->kind != RW_SYNTAX_ALTERNATIVE)
+        return false;
+    size_t pairings = of->pairings.count;
+    if (covers(of, general->left, special))
+        return true;
+    of->pairings.count = pairings;
+    return covers(of, general->right, special);
+}
+
+static bool is_in_every_opset(const rw_declared_op *op, const rw_syntax *call) {
+    bool is_early = false;
+    for (size_t i = 0; i < op->versions.count; i++) {
+        const rw_declared_version *version = op->versions.items[i];
+        size_t known = 0;
+        RW_EACH_ITEM(argument, call)
+            for (size_t at = 0; at < version->params.count; at++)
+                known +=
+                    argument->kind == RW_SYNTAX_NAMED
+                        ? have_same_text(argument->left, version->params.items[at].syntax->left)
+                        : !at;
+        if (version->target || version->until || known != rw_syntax_count(call))
+            return false;
+        is_early |= version->since <= FIRST_OPSET;
+    }
+    return is_early && !*op->domain;
+}
+
+// Whether part of the general rule's rewrite could fail where the special rule's would not.
+static bool may_be_refused(const rw_syntax *syntax, void *context) {
+    comparison *of = context;
+    const rw_syntax *other = of->special->rewrite;
+    of->work++;
+    if (syntax->kind == RW_SYNTAX_NAME)
+        return !rw_lower_type_named(syntax) && !is_variable(of, of->general, syntax);
+    if (syntax->kind != RW_SYNTAX_CALL)
+        return syntax->kind == RW_SYNTAX_IF || syntax->kind == RW_SYNTAX_WHERE ||
+               syntax->kind == RW_SYNTAX_ASSUME;
+    const rw_declared_op *op =
+        rw_lower_find_callee(of->lowering, &of->general->scope, syntax->left).op;
+    bool is_shared =
+        other->kind == RW_SYNTAX_CALL && have_same_meaning(of, syntax->left, other->left);
+    return !op || !(is_shared || is_in_every_opset(op, syntax));
+}
+
+static bool is_assignment(const rw_syntax *syntax, void *context) {
+    ((comparison *)context)->work++;
+    return syntax->kind == RW_SYNTAX_BIND && syntax->right;
+}
+
+static bool hides(comparison *of) {
+    const summary *general = of->general, *special = of->special;
+    of->pairings.count = 0;
+    of->work++;
+    if (general->phase != special->phase || general->is_conditional ||
+        !covers(of, general->pattern, special->pattern))
+        return false;
+    // A rule that replaces inner values too applies where their other users block the first.
+    bool replaces_more = rw_syntax_any(special->pattern, is_assignment, of) &&
+                         rw_syntax_any(special->rewrite, is_assignment, of);
+    return !replaces_more && !rw_syntax_any(general->rewrite, may_be_refused, of);
+}
+
+static summary summarize(const rw_definition *rule, rw_index phase) {
+    summary result = {
+        .name = rule->syntax->left, .scope = {.module = rule->module}, .phase = phase};
+    RW_EACH_ITEM(clause, rule->syntax) {
+        if (clause->kind == RW_SYNTAX_MATCH)
+            result.pattern = clause->left;
+        if (clause->kind == RW_SYNTAX_REWRITE && !result.rewrite)
+            result.rewrite = clause->left;
+        result.has_loops |= clause->kind == RW_SYNTAX_FOR_OPS;
+        result.is_conditional |= rw_syntax_is_guard(clause) || clause->kind == RW_SYNTAX_OFF;
+    }
+    return result;
+}
+
+void rw_program_find_hidden_rules(rw_program *program) {
+    rw_lowering lowering = rw_lower_begin(program);
+    comparison of = {.lowering = &lowering};
+    RW_VECTOR(summary) earlier = {0};
+    for (size_t i = 0; i < program->definitions[RW_SPACE_RULE].count; i++) {
+        summary rule = summarize(program->definitions[RW_SPACE_RULE].items[i],
+                                 program->tables.rules.items[i].phase);
+        if (rule.has_loops || !rule.rewrite)
+            continue;
+        of.special = &rule;
+        for (size_t at = 0; at < earlier.count && of.work < MAX_COMPARISONS; at++) {
+            of.general = &earlier.items[at];
+            if (hides(&of))
+                RW_REPORT(program, HIDDEN, rule.name,
+                          "rule `%s` is hidden by `%s` at %s, which is tried first and matches "
+                          "all that it does",
+                          rule.name->text, of.general->name->text,
+                          rw_source_position(program->arena, of.general->name->span));
+        }
+        RW_PUSH(program->arena, &earlier, rule);
+    }
+}

@@ -1,0 +1,258 @@
+// Lowers the patterns that match a node, and inlines sub-patterns.
+#include <string.h>
+
+#include "compiler/lower/lower.h"
+
+// A node's arguments are matched in this order, so that most attempts fail early.
+typedef enum turn { TURN_STRUCTURE, TURN_OPERANDS, TURN_ATTRIBUTES, TURN_COUNT } turn;
+
+typedef struct part {
+    const rw_syntax *pattern;
+    rw_subject subject;
+    const rw_declared_param *param; // NULL if the subject needs no PARAM step
+    turn turn;
+} part;
+
+typedef RW_VECTOR(part) parts;
+
+typedef struct node_match {
+    rw_lowering *lowering;
+    rw_scope *scope;
+    rw_index node;
+    parts parts;
+} node_match;
+
+static bool may_have_guards(const rw_syntax *syntax, void *context) {
+    const node_match *match = context;
+    return syntax->kind == RW_SYNTAX_BLOCK ||
+           (syntax->kind == RW_SYNTAX_CALL &&
+            rw_lower_find_callee(match->lowering, match->scope, syntax->left).definition);
+}
+
+// A guard may read the names to its left, so a pattern that has one is not moved ahead of them.
+static turn turn_of(node_match *match, const rw_syntax *pattern, rw_static_kind kind) {
+    if (kind.base != RW_BASE_TENSOR)
+        return TURN_ATTRIBUTES;
+    const rw_syntax *bare = pattern->kind == RW_SYNTAX_OPTIONAL ? pattern->left : pattern;
+    bool is_name = bare->kind == RW_SYNTAX_NAME || (bare->kind == RW_SYNTAX_BIND && !bare->right);
+    return is_name || rw_syntax_any(pattern, may_have_guards, match) ? TURN_OPERANDS
+                                                                     : TURN_STRUCTURE;
+}
+
+static rw_index add_part(node_match *match, const rw_syntax *pattern, rw_static_kind kind,
+                         const rw_declared_param *param) {
+    part added = {pattern,
+                  {rw_lower_slot(match->lowering), kind, .is_present = false},
+                  param,
+                  turn_of(match, pattern, kind)};
+    RW_PUSH(match->lowering->arena, &match->parts, added);
+    return added.subject.slot;
+}
+
+static bool are_same_name(const rw_syntax *a, const rw_syntax *b) {
+    return a->kind == b->kind && (a->kind == RW_SYNTAX_WILDCARD ||
+                                  (a->kind == RW_SYNTAX_NAME && strcmp(a->text, b->text) == 0));
+}
+
+// Matches two operands in either order, if they commute. Gives the keys that this takes care of.
+static uint32_t lower_pair(node_match *match, const rw_arguments *arguments,
+                           const rw_syntax *call) {
+    const rw_syntax *patterns[2];
+    rw_static_kind kind = RW_SCALAR(TENSOR);
+    size_t count = 0;
+    uint32_t keys = 0;
+    for (size_t i = 0; i < arguments->op->operand_count; i++)
+        keys |= 1U << rw_declared_operand(arguments->op, i)->key;
+    for (size_t i = 0; i < arguments->given.count; i++) {
+        rw_argument argument = arguments->given.items[i];
+        if (!argument.param || !(keys >> argument.param->key & 1))
+            continue;
+        bool is_list = argument.param->is_variadic;
+        if (is_list && argument.syntax->kind != RW_SYNTAX_LIST)
+            return 0;
+        kind.types |= argument.param->kind.types;
+        for (const rw_syntax *item = is_list ? argument.syntax->items : argument.syntax; item;
+             item = is_list ? item->next : NULL) {
+            if (count == 2 || item->kind == RW_SYNTAX_SPREAD)
+                return 0;
+            patterns[count++] = item;
+        }
+    }
+    if (count != 2 || are_same_name(patterns[0], patterns[1]))
+        return 0;
+    rw_index first = add_part(match, patterns[0], kind, NULL);
+    rw_index second = add_part(match, patterns[1], kind, NULL);
+    RW_EMIT(match->lowering, call, PAIR, .a = match->node, .b = first, .c = second);
+    return keys;
+}
+
+static void lower_parts(node_match *match) {
+    for (turn now = 0; now < TURN_COUNT; now++) {
+        for (size_t i = 0; i < match->parts.count; i++) {
+            const part *at = &match->parts.items[i];
+            if (at->turn != now || at->pattern->kind == RW_SYNTAX_WILDCARD)
+                continue;
+            if (at->param)
+                RW_EMIT(match->lowering, at->pattern, PARAM, .a = match->node, .b = at->param->key,
+                        .c = at->subject.slot);
+            rw_lower_pattern(match->lowering, match->scope, at->pattern, at->subject);
+        }
+    }
+}
+
+static void lower_others(node_match *match, const rw_arguments *arguments, const rw_syntax *call) {
+    rw_lowering *lowering = match->lowering;
+    if (!arguments->rest) {
+        RW_EMIT(lowering, call, OTHERS, .a = match->node, .b = arguments->keys);
+    } else if (arguments->rest->kind != RW_SYNTAX_WILDCARD) {
+        rw_subject rest = {rw_lower_slot(lowering), RW_SCALAR(REST), .is_present = true};
+        RW_EMIT(lowering, arguments->rest, REST, .a = match->node, .b = arguments->keys,
+                .c = rest.slot);
+        rw_lower_bind(lowering, match->scope, arguments->rest, rest);
+    }
+}
+
+// Binds the names of `a, b = Op(…)` to the node's results.
+static void lower_results(node_match *match, const rw_declared_op *op, rw_subject subject) {
+    rw_lowering *lowering = match->lowering;
+    rw_index count = (rw_index)rw_syntax_count(subject.results), position = 0;
+    rw_lower_check_result_count(lowering, op, subject.results);
+    RW_EACH_ITEM(name, subject.results) {
+        bool fixes_count = op->has_variadic_results && !position;
+        if (name->kind != RW_SYNTAX_WILDCARD || fixes_count) {
+            rw_subject result = {rw_lower_slot(lowering), RW_SCALAR(TENSOR),
+                                 .is_present = position == subject.result};
+            RW_EMIT(lowering, name, RESULT, .a = match->node, .b = position, .c = result.slot,
+                    .d = op->has_variadic_results ? count : 0);
+            rw_variable *variable = rw_lower_bind(lowering, subject.results_scope, name, result);
+            variable->is_result = true;
+            variable->is_root |= subject.slot == 0;
+            variable->is_main_root |= subject.slot == 0 && !position;
+        }
+        position++;
+    }
+}
+
+static void lower_node(rw_lowering *lowering, rw_scope *scope, rw_declared_op *op,
+                       const rw_syntax *call, rw_subject subject) {
+    if (!rw_static_fits(RW_SCALAR(TENSOR), subject.kind))
+        rw_lower_mismatch(lowering, call, subject.kind, RW_SCALAR(TENSOR));
+    if (!subject.result)
+        rw_lower_check_types(lowering, call, subject.kind.types, op->result_types);
+    rw_arguments arguments = rw_lower_arguments(lowering, op, call);
+    node_match match = {.lowering = lowering, .scope = scope, .node = rw_lower_slot(lowering)};
+    RW_EMIT(lowering, call->left, NODE, .a = subject.slot, .b = rw_lower_op_index(lowering, op),
+            .c = match.node, .d = subject.result, .flags = lowering->keeps ? RW_STEP_KEEP : 0);
+    if (subject.results)
+        lower_results(&match, op, subject);
+    uint32_t paired = op->flags & RW_OP_COMMUTATIVE ? lower_pair(&match, &arguments, call) : 0;
+    for (size_t i = 0; i < arguments.given.count; i++) {
+        const rw_declared_param *param = arguments.given.items[i].param;
+        if (!param || !(paired >> param->key & 1))
+            add_part(&match, arguments.given.items[i].syntax, param ? param->kind : RW_SCALAR(ANY),
+                     param);
+    }
+    lower_parts(&match);
+    lower_others(&match, &arguments, call);
+}
+
+// Binds the names in a faulty call, so that their uses are not reported too.
+static void lower_faulty(rw_lowering *lowering, rw_scope *scope, const rw_syntax *call,
+                         rw_subject subject) {
+    rw_subject unknown = {rw_lower_slot(lowering), RW_SCALAR(ANY), .is_present = true};
+    RW_EACH_ITEM(argument, call) {
+        bool is_wrapped = argument->kind == RW_SYNTAX_REST || argument->kind == RW_SYNTAX_SPREAD;
+        const rw_syntax *inner = is_wrapped ? argument->left : argument;
+        rw_lower_pattern(lowering, scope,
+                         argument->kind == RW_SYNTAX_NAMED ? argument->right : inner, unknown);
+    }
+    for (const rw_syntax *name = subject.results ? subject.results->items : NULL; name;
+         name = name->next)
+        rw_lower_bind(lowering, subject.results_scope, name, unknown)->is_result = true;
+    RW_EMIT(lowering, call, NODE, .a = subject.slot);
+}
+
+bool rw_lower_pattern_body(rw_lowering *lowering, rw_scope *parameters, rw_definition *pattern,
+                           const rw_syntax *call, rw_subject subject) {
+    rw_inlining inlining;
+    if (!rw_lower_begin_inlining(lowering, pattern, call, &inlining))
+        return false;
+    rw_lower_find_dimensions(lowering, parameters, pattern->syntax->right);
+    rw_lower_pattern(lowering, parameters, pattern->syntax->right, subject);
+    RW_EACH_ITEM(name, pattern->syntax) {
+        rw_scope_entry *entry = rw_scope_find(parameters, name);
+        if (entry && entry->variable->state == RW_IS_UNBOUND)
+            RW_FAULT(lowering, UNBOUND, name, "`%s` never binds its parameter `%s`", pattern->name,
+                     name->text);
+        if (entry)
+            entry->mentions++;
+    }
+    RW_PUSH(lowering->arena, &lowering->inlined, parameters);
+    rw_lower_end_inlining(lowering, &inlining);
+    return !pattern->is_faulty;
+}
+
+// The name that an argument shares with its parameter, as `x` and `x: T[D]` do, or NULL.
+static const rw_syntax *alias_of(rw_lowering *lowering, const rw_scope *scope,
+                                 const rw_syntax *argument) {
+    if (argument->kind == RW_SYNTAX_BIND)
+        return argument->items;
+    return rw_lower_is_variable(lowering, scope, argument) ? argument : NULL;
+}
+
+static void inline_pattern(rw_lowering *lowering, rw_scope *scope, rw_definition *pattern,
+                           const rw_syntax *call, rw_subject subject) {
+    rw_scope *parameters = rw_scope_new(lowering, pattern->module, NULL);
+    RW_VECTOR(rw_variable *) variables = {0};
+    const rw_syntax *name = pattern->syntax->items;
+    RW_EACH_ITEM(argument, call) {
+        const rw_syntax *alias = alias_of(lowering, scope, argument);
+        rw_variable *variable = alias ? rw_lower_mention(lowering, scope, alias)
+                                      : rw_lower_variable(lowering, RW_SCALAR(ANY), RW_IS_UNBOUND);
+        rw_scope_add(lowering, parameters, name, variable)->mentions = 1;
+        RW_PUSH(lowering->arena, &variables, variable);
+        name = name->next;
+    }
+    if (!rw_lower_pattern_body(lowering, parameters, pattern, call, subject)) {
+        lower_faulty(lowering, scope, call, subject);
+        return;
+    }
+    size_t position = 0;
+    RW_EACH_ITEM(argument, call) {
+        rw_variable *variable = variables.items[position++];
+        rw_subject bound = {variable->slot, variable->kind,
+                            .is_present = variable->state == RW_IS_PRESENT};
+        if (argument->kind == RW_SYNTAX_BIND) {
+            if (!bound.is_present)
+                RW_EMIT(lowering, argument->items, PRESENT, .a = bound.slot);
+            rw_lower_set_state(lowering, variable, RW_IS_PRESENT);
+            bound.is_present = true;
+            rw_lower_description(lowering, scope, argument, variable, bound);
+        } else if (!alias_of(lowering, scope, argument)) {
+            lowering->keeps += variable->is_kept;
+            rw_lower_pattern(lowering, scope, argument, bound);
+            lowering->keeps -= variable->is_kept;
+        }
+    }
+}
+
+void rw_lower_call_pattern(rw_lowering *lowering, rw_scope *scope, const rw_syntax *pattern,
+                           rw_subject subject) {
+    const rw_syntax *call = pattern;
+    rw_callee callee = {0};
+    if (pattern->kind == RW_SYNTAX_OPERATOR) {
+        call = rw_lower_operator_as_call(lowering, pattern);
+        callee.op = rw_lower_standard_op(lowering, call->left);
+    } else {
+        callee = rw_lower_find_callee(lowering, scope, call->left);
+        if (!callee.op && !callee.definition)
+            rw_lower_report_callee(lowering, scope, call->left);
+    }
+    if (callee.op)
+        lower_node(lowering, scope, callee.op, call, subject);
+    else if (callee.definition &&
+             rw_lower_check_arity(lowering, call, rw_syntax_count(callee.definition->syntax)))
+        inline_pattern(lowering, scope, callee.definition, call, subject);
+    else
+        lower_faulty(lowering, scope, call, subject);
+}

@@ -1,0 +1,143 @@
+// Reaches a further root through the users of a bound tensor. The steps only propose candidates:
+// the statement is then matched downwards like any other.
+#include <string.h>
+
+#include "compiler/lower/lower.h"
+
+// Where a pattern was written: in the statement, in a block, or in a sub-pattern's body.
+typedef struct context {
+    const rw_scope *scope;
+    const rw_syntax *block;
+    const rw_definition *pattern;
+    const rw_syntax *call; // of the sub-pattern, or the statement of the block
+    const struct context *outer;
+} context;
+
+static rw_index climb(rw_lowering *lowering, const context *at, const rw_syntax *pattern);
+
+static bool is_named(const rw_syntax *name, const rw_syntax *other) {
+    return strcmp(name->text, other->text) == 0;
+}
+
+static rw_index climb_name(rw_lowering *lowering, const context *at, const rw_syntax *name) {
+    if (at->block) {
+        rw_index slot = climb_name(lowering, at->outer, name);
+        // A statement is left only through those before it, so that a cycle of them ends.
+        for (const rw_syntax *item = at->block->items; item != at->call && slot == RW_NO_INDEX;
+             item = item->next) {
+            rw_lower_spend(lowering->program, item, 1);
+            if (item->kind == RW_SYNTAX_BIND && item->right && is_named(item->items, name))
+                slot = climb(lowering, &(context){at->scope, at->block, NULL, item, at->outer},
+                             item->right);
+        }
+        return slot;
+    }
+    if (at->pattern) {
+        const rw_syntax *argument = at->call->items;
+        RW_EACH_ITEM(parameter, at->pattern->syntax) {
+            rw_lower_spend(lowering->program, parameter, 1);
+            if (is_named(parameter, name))
+                return climb(lowering, at->outer, argument);
+            argument = argument->next;
+        }
+        return RW_NO_INDEX;
+    }
+    const rw_variable *variable = rw_scope_variable(at->scope, name);
+    // A result that is omitted has no users, which is no reason to refuse the pattern.
+    bool is_anchor = variable && !variable->is_constant &&
+                     variable->state >= (variable->is_result ? RW_IS_BOUND : RW_IS_PRESENT) &&
+                     rw_static_fits(variable->kind, RW_SCALAR(TENSOR));
+    return is_anchor ? variable->slot : RW_NO_INDEX;
+}
+
+static rw_index climb_node(rw_lowering *lowering, const context *at, rw_declared_op *op,
+                           const rw_syntax *call) {
+    RW_EACH_ITEM(argument, call) {
+        rw_index operand =
+            climb(lowering, at, argument->kind == RW_SYNTAX_NAMED ? argument->right : argument);
+        if (operand == RW_NO_INDEX)
+            continue;
+        rw_index result = rw_lower_slot(lowering);
+        RW_EMIT(lowering, call->left, USER, .a = operand, .b = rw_lower_op_index(lowering, op),
+                .c = result);
+        return result;
+    }
+    return RW_NO_INDEX;
+}
+
+static rw_index climb_call(rw_lowering *lowering, const context *at, const rw_syntax *call) {
+    rw_callee callee = rw_lower_find_callee(lowering, at->scope, call->left);
+    if (callee.op)
+        return climb_node(lowering, at, callee.op, call);
+    const rw_definition *pattern = callee.definition;
+    if (!pattern || pattern->syntax->kind != RW_SYNTAX_PATTERN ||
+        rw_syntax_count(call) != rw_syntax_count(pattern->syntax))
+        return RW_NO_INDEX;
+    for (const context *caller = at; caller; caller = caller->outer)
+        if (caller->pattern == pattern)
+            return RW_NO_INDEX;
+    const rw_scope body = {.module = pattern->module};
+    return climb(lowering, &(context){&body, NULL, pattern, call, at}, pattern->syntax->right);
+}
+
+static rw_index climb_alternatives(rw_lowering *lowering, const context *at,
+                                   const rw_syntax *pattern) {
+    rw_index choice = RW_EMIT(lowering, pattern, CHOICE);
+    rw_index first = climb(lowering, at, pattern->left);
+    if (first == RW_NO_INDEX)
+        return RW_NO_INDEX;
+    rw_index result = rw_lower_slot(lowering);
+    RW_EMIT(lowering, pattern->left, UNIFY, .a = first, .c = result);
+    rw_index jump = RW_EMIT(lowering, pattern, JUMP);
+    rw_lower_land(lowering, choice);
+    rw_index second = climb(lowering, at, pattern->right);
+    if (second == RW_NO_INDEX)
+        return RW_NO_INDEX;
+    RW_EMIT(lowering, pattern->right, UNIFY, .a = second, .c = result);
+    rw_lower_land(lowering, jump);
+    return result;
+}
+
+static rw_index climb_block(rw_lowering *lowering, const context *at, const rw_syntax *block) {
+    const rw_syntax *root = NULL;
+    RW_EACH_ITEM(statement, block)
+        if (!rw_syntax_is_guard(statement))
+            root = statement;
+    return root ? climb(lowering, &(context){at->scope, block, NULL, root, at}, root) : RW_NO_INDEX;
+}
+
+static rw_index climb_by_kind(rw_lowering *lowering, const context *at, const rw_syntax *pattern) {
+    switch (pattern->kind) {
+    case RW_SYNTAX_NAME: return climb_name(lowering, at, pattern);
+    case RW_SYNTAX_BIND: {
+        if (pattern->left && pattern->left->marks & RW_MARK_CONST)
+            return RW_NO_INDEX;
+        rw_index slot = climb_name(lowering, at, pattern->items);
+        return slot == RW_NO_INDEX && pattern->right ? climb(lowering, at, pattern->right) : slot;
+    }
+    case RW_SYNTAX_KEEP: return climb(lowering, at, pattern->left);
+    case RW_SYNTAX_CALL: return climb_call(lowering, at, pattern);
+    case RW_SYNTAX_OPERATOR: {
+        const rw_syntax *call = rw_lower_operator_as_call(lowering, pattern);
+        rw_declared_op *op = call ? rw_lower_standard_op(lowering, call->left) : NULL;
+        return op ? climb_node(lowering, at, op, call) : RW_NO_INDEX;
+    }
+    case RW_SYNTAX_ALTERNATIVE: return climb_alternatives(lowering, at, pattern);
+    case RW_SYNTAX_BLOCK: return climb_block(lowering, at, pattern);
+    default: return RW_NO_INDEX;
+    }
+}
+
+static rw_index climb(rw_lowering *lowering, const context *at, const rw_syntax *pattern) {
+    size_t steps = lowering->steps.count;
+    rw_lower_enter(lowering, pattern);
+    rw_index slot = climb_by_kind(lowering, at, pattern);
+    rw_lower_leave(lowering);
+    if (slot == RW_NO_INDEX)
+        lowering->steps.count = steps;
+    return slot;
+}
+
+rw_index rw_lower_climb(rw_lowering *lowering, const rw_scope *scope, const rw_syntax *pattern) {
+    return climb(lowering, &(context){.scope = scope}, pattern);
+}

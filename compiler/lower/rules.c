@@ -1,0 +1,267 @@
+// Lowers rules and the bodies of private operators, and checks what no rule uses.
+#include "compiler/lower/lower.h"
+
+enum { MAX_FORMS = 1024 };
+
+// A `for` clause, and which of its operators is being lowered.
+typedef struct loop {
+    const rw_syntax *clause, *current;
+} loop;
+
+typedef struct rule {
+    rw_program *program;
+    const rw_module *module;
+    const rw_syntax *syntax, *match;
+    RW_VECTOR(loop) loops;
+} rule;
+
+static rw_subject begin_match(rw_lowering *lowering) {
+    return (rw_subject){rw_lower_slot(lowering), RW_SCALAR(TENSOR), .is_present = true};
+}
+
+static void lower_clause(rw_lowering *lowering, rw_scope *scope, const rw_syntax *clause) {
+    if (clause->kind != RW_SYNTAX_LET) {
+        RW_EMIT(lowering, clause->left, GUARD, .b = rw_lower_guard(lowering, scope, clause));
+        return;
+    }
+    rw_lowered value = rw_lower_expecting(lowering, scope, clause->right, RW_SCALAR(ANY));
+    rw_variable *variable = rw_lower_variable(lowering, value.kind, RW_IS_BOUND);
+    rw_scope_add(lowering, scope, clause->left, variable)->mentions = 1;
+    RW_EMIT(lowering, clause->right, LET, .b = value.expr, .c = variable->slot);
+}
+
+static bool name_operators(const rule *of, rw_lowering *lowering, rw_scope *scope) {
+    for (size_t i = 0; i < of->loops.count; i++) {
+        rw_declared_op *op = rw_lower_find_op(lowering, scope, of->loops.items[i].current);
+        if (!op)
+            return false;
+        rw_scope_add(lowering, scope, of->loops.items[i].clause->left, NULL)->op = op;
+    }
+    return true;
+}
+
+static void lower_form(const rule *of) {
+    rw_pack_builder *tables = &of->program->tables;
+    rw_lowering lowering = rw_lower_begin(of->program);
+    rw_scope *scope = rw_scope_new(&lowering, of->module, NULL);
+    if (!name_operators(of, &lowering, scope))
+        return;
+    const rw_syntax *pattern = of->match->left;
+    rw_subject root = begin_match(&lowering);
+    rw_lower_find_dimensions(&lowering, scope, pattern);
+    rw_lower_root_statement(&lowering, scope, pattern, root);
+    rw_lower_deferred_tests(&lowering);
+    RW_EACH_ITEM(clause, of->syntax) {
+        rw_lower_spend(of->program, clause, 1);
+        if (rw_syntax_is_guard(clause))
+            lower_clause(&lowering, scope, clause);
+    }
+    bool has_root = pattern->kind == RW_SYNTAX_BLOCK && pattern->items;
+    rw_table_form form =
+        rw_lower_finish_steps(&lowering, scope, has_root ? rw_syntax_last(pattern) : pattern);
+
+    size_t first = tables->rewrites.count;
+    RW_EACH_ITEM(clause, of->syntax)
+        if (clause->kind == RW_SYNTAX_REWRITE)
+            RW_ADD_ROW(tables, rewrites, rw_lower_rewrite(&lowering, scope, clause->left));
+    form.rewrites = RW_ROWS_SINCE(tables, rewrites, first);
+    form.slot_count = lowering.slot_count;
+    RW_ADD_ROW(tables, forms, form);
+    // The names of a rule that only reports its matches are what it reports.
+    if (form.rewrites.count)
+        rw_scope_report_unused(&lowering, scope);
+    for (size_t i = 0; i < lowering.inlined.count; i++)
+        rw_scope_report_unused(&lowering, lowering.inlined.items[i]);
+}
+
+// Moves to the next choice of operators, or returns false after the last.
+static bool advance(rule *of) {
+    for (size_t i = of->loops.count; i-- > 0;) {
+        loop *at = &of->loops.items[i];
+        at->current = at->current->next;
+        if (at->current)
+            return true;
+        at->current = at->clause->items;
+    }
+    return false;
+}
+
+// Takes in the clauses that are the same for every form. False if there can be no form.
+static bool read_clauses(rule *of, rw_table_rule *row) {
+    rw_program *program = of->program;
+    size_t forms = 1;
+    RW_EACH_ITEM(clause, of->syntax) {
+        if (clause->kind == RW_SYNTAX_FOR_OPS) {
+            RW_PUSH(program->arena, &of->loops, (loop){clause, clause->items});
+            forms *= rw_syntax_count(clause);
+            if (forms > MAX_FORMS) {
+                RW_REPORT(program, LIMIT, clause, "a rule stands at most %d times", MAX_FORMS);
+                return false;
+            }
+        } else if (clause->kind == RW_SYNTAX_MATCH) {
+            if (of->match)
+                RW_REPORT(program, DUPLICATE, clause,
+                          "a rule has one `match`; `|` gives it choices");
+            else
+                of->match = clause;
+        } else if (clause->kind == RW_SYNTAX_OFF) {
+            if (row->off != RW_NO_INDEX)
+                RW_REPORT(program, DUPLICATE, clause, "a rule has at most one `off`");
+            row->off = rw_pack_builder_string(&program->tables, clause->left->text);
+        } else if (clause->kind == RW_SYNTAX_PRESERVES) {
+            row->flags |= RW_RULE_PRESERVES_SHAPE;
+        }
+    }
+    if (!of->match)
+        RW_REPORT(program, ROOT, of->syntax->left, "this rule has no `match`");
+    return of->match;
+}
+
+static rw_table_rule new_rule(rw_program *program, const rw_module *module,
+                              const rw_syntax *declaration, const char *name) {
+    rw_pack_builder *tables = &program->tables;
+    rw_table_rule row = {.off = RW_NO_INDEX};
+    row.name = rw_pack_builder_string(tables, name);
+    row.group = rw_pack_builder_string(tables, module->stem);
+    row.doc = rw_pack_builder_string(tables, rw_source_doc(program->arena, declaration->span));
+    row.span = rw_pack_builder_span(tables, declaration->left->span);
+    return row;
+}
+
+static void lower_rule(rw_program *program, const rw_module *module, const rw_syntax *syntax,
+                       rw_index phase) {
+    rw_pack_builder *tables = &program->tables;
+    const rw_definition *first =
+        rw_map_find_named(&program->spaces[RW_SPACE_RULE], syntax->left->text);
+    if (first)
+        rw_program_duplicate(program, syntax->left, first->syntax->left);
+    rw_program_define(program, RW_SPACE_RULE, module, syntax);
+
+    rule of = {.program = program, .module = module, .syntax = syntax};
+    rw_table_rule row = new_rule(program, module, syntax, syntax->left->text);
+    size_t first_form = tables->forms.count, faults = program->diagnostics->faults;
+    if (read_clauses(&of, &row)) {
+        do
+            lower_form(&of);
+        while (program->diagnostics->faults == faults && advance(&of));
+    }
+    row.phase = phase;
+    row.forms = RW_ROWS_SINCE(tables, forms, first_form);
+    if (program->keeps_examples)
+        row.examples = rw_lower_examples(program, module, syntax);
+    RW_ADD_ROW(tables, rules, row);
+}
+
+static void lower_rules(rw_program *program, const rw_module *module) {
+    rw_index phase = 0;
+    RW_EACH_ITEM(declaration, module->syntax) {
+        if (declaration->kind == RW_SYNTAX_PHASE)
+            phase = rw_program_phase(program, declaration->left->text);
+        else if (declaration->kind == RW_SYNTAX_RULE)
+            lower_rule(program, module, declaration, phase);
+    }
+}
+
+static void lower_expansion(rw_program *program, rw_declared_op *op) {
+    rw_pack_builder *tables = &program->tables;
+    const rw_declared_version *version = op->newest;
+    const rw_syntax *name = version->syntax->left;
+    rw_lowering lowering = rw_lower_begin(program);
+    rw_scope *scope = rw_scope_new(&lowering, version->module, NULL);
+    rw_index root = begin_match(&lowering).slot, node = rw_lower_slot(&lowering);
+    RW_EMIT(&lowering, name, NODE, .a = root, .b = op->index, .c = node);
+    for (size_t i = 0; i < version->params.count; i++) {
+        const rw_declared_row *param = &version->params.items[i];
+        rw_variable *variable =
+            rw_lower_variable(&lowering, rw_declared_kind(&param->row), RW_IS_BOUND);
+        rw_scope_add(&lowering, scope, param->syntax->left, variable);
+        RW_EMIT(&lowering, param->syntax, PARAM, .a = node, .b = param->row.key,
+                .c = variable->slot);
+    }
+    rw_table_form form = rw_lower_finish_steps(&lowering, scope, name);
+    lowering.expanding = op;
+    RW_ADD_ROW(tables, rewrites, rw_lower_rewrite(&lowering, scope, version->syntax->right));
+    form.rewrites = RW_ROWS_SINCE(tables, rewrites, tables->rewrites.count - 1);
+    form.slot_count = lowering.slot_count;
+    RW_ADD_ROW(tables, forms, form);
+
+    rw_table_rule row = new_rule(program, version->module, version->syntax,
+                                 rw_arena_format(program->arena, "expand_%s", op->type));
+    row.flags = RW_RULE_EXPANSION | RW_RULE_PRESERVES_SHAPE;
+    row.forms = RW_ROWS_SINCE(tables, forms, tables->forms.count - 1);
+    RW_ADD_ROW(tables, rules, row);
+}
+
+// Covers the used operators from `first` on, and those that their bodies use. Gives their end.
+static size_t lower_expansions(rw_program *program, size_t first) {
+    for (; first < program->used_ops.count; first++)
+        if (program->used_ops.items[first]->flags & RW_OP_PRIVATE)
+            lower_expansion(program, program->used_ops.items[first]);
+    return first;
+}
+
+static void check_expansion_ends(rw_lowering *lowering, rw_declared_op *op) {
+    const rw_syntax *name = op->newest->syntax->left;
+    if (op->visit == RW_VISITING)
+        RW_FAULT(lowering, RECURSION, name, "`%s` is defined in terms of itself", op->spelling);
+    if (op->visit != RW_UNVISITED)
+        return;
+    op->visit = RW_VISITING;
+    rw_lower_enter(lowering, name);
+    for (size_t i = 0; i < op->needs.count; i++)
+        check_expansion_ends(lowering, op->needs.items[i]);
+    rw_lower_leave(lowering);
+    op->visit = RW_VISITED;
+}
+
+// Nothing is known of the arguments here, so only faults that every use would have are found.
+static void check_callable(rw_program *program, rw_definition *callable) {
+    rw_lowering lowering = rw_lower_begin(program);
+    rw_subject subject = begin_match(&lowering);
+    rw_scope *parameters = rw_scope_new(&lowering, callable->module, NULL);
+    RW_EACH_ITEM(name, callable->syntax)
+        rw_scope_add(&lowering, parameters, name,
+                     rw_lower_variable(&lowering, RW_SCALAR(ANY), RW_IS_MAYBE_BOUND));
+    subject.kind = RW_SCALAR(ANY);
+    lowering.makes_nodes = callable->syntax->kind == RW_SYNTAX_FN;
+    if (callable->syntax->kind == RW_SYNTAX_FN)
+        rw_lower_function_body(&lowering, parameters, callable, callable->syntax, NULL);
+    else if (callable->syntax->kind == RW_SYNTAX_PATTERN)
+        rw_lower_pattern_body(&lowering, parameters, callable, callable->syntax, subject);
+    rw_lower_deferred_tests(&lowering);
+}
+
+static bool needs_checking(const rw_module *module) {
+    return module->is_named || !module->is_shipped;
+}
+
+static void check_the_unused(rw_program *program, size_t expanded) {
+    rw_lowering lowering = rw_lower_begin(program);
+    for (size_t i = 0; !program->keeps_examples && i < program->definitions[RW_SPACE_RULE].count;
+         i++) {
+        const rw_definition *definition = program->definitions[RW_SPACE_RULE].items[i];
+        rw_lower_examples(program, definition->module, definition->syntax);
+    }
+    for (size_t i = 0; i < program->definitions[RW_SPACE_OPERATOR].count; i++) {
+        const rw_definition *definition = program->definitions[RW_SPACE_OPERATOR].items[i];
+        if (needs_checking(definition->module))
+            rw_lower_op_index(&lowering, definition->op);
+    }
+    lower_expansions(program, expanded);
+    for (size_t i = 0; i < program->used_ops.count; i++)
+        check_expansion_ends(&lowering, program->used_ops.items[i]);
+    for (size_t i = 0; i < program->definitions[RW_SPACE_CALLABLE].count; i++) {
+        rw_definition *callable = program->definitions[RW_SPACE_CALLABLE].items[i];
+        if (!callable->was_inlined && needs_checking(callable->module))
+            check_callable(program, callable);
+    }
+}
+
+const rw_pack *rw_lower_program(rw_program *program, const char *name) {
+    for (size_t i = 0; i < program->named.count; i++)
+        lower_rules(program, program->named.items[i]);
+    size_t expanded = lower_expansions(program, 0);
+    const rw_pack *pack = rw_pack_builder_finish(&program->tables, name);
+    check_the_unused(program, expanded);
+    return pack;
+}

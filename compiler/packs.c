@@ -1,7 +1,0 @@
-#include "rewire/packs.h"
-
-#include "compiler/shipped_pack.h"
-
-const rw_pack *rw_shipped_pack(void) {
-    return &rw_shipped;
-}
