@@ -31,7 +31,7 @@ static rw_status status_of(rw_code code) {
     }
 }
 
-static void add_excerpt(rw_text *text, rw_source_span span) {
+static void add_excerpt(rw_text *text, rw_span span) {
     rw_source_line line = rw_source_line_of(span);
     rw_text_add_excerpt(text, (rw_excerpt){span.source->text + line.start, line.length, line.number,
                                            span.start - line.start, span.end - span.start});
@@ -62,7 +62,7 @@ static void publish(rw_diagnostics *diagnostics, rw_code code, const rw_text *re
     }
 }
 
-static bool was_shown(const rw_diagnostics *diagnostics, rw_code code, rw_source_span span) {
+static bool was_shown(const rw_diagnostics *diagnostics, rw_code code, rw_span span) {
     for (size_t i = 0; i < diagnostics->shown.count; i++) {
         const rw_diagnostic *shown = &diagnostics->shown.items[i];
         if (shown->code == code && shown->span.source == span.source &&
@@ -72,8 +72,7 @@ static bool was_shown(const rw_diagnostics *diagnostics, rw_code code, rw_source
     return false;
 }
 
-void rw_diagnose(rw_diagnostics *diagnostics, rw_code code, rw_source_span span, const char *format,
-                 ...) {
+void rw_diagnose(rw_diagnostics *diagnostics, rw_code code, rw_span span, const char *format, ...) {
     if (code < RW_FIRST_WARNING)
         diagnostics->faults++;
     else if (diagnostics->warnings == MAX_WARNINGS)

@@ -41,7 +41,7 @@ typedef enum rw_code {
 
 typedef struct rw_diagnostic {
     rw_code code;
-    rw_source_span span;
+    rw_span span;
 } rw_diagnostic;
 
 struct rw_diagnostics {
@@ -52,13 +52,13 @@ struct rw_diagnostics {
     size_t errors, warnings;
     size_t faults; // errors, counting those that were not shown again
     RW_VECTOR(rw_diagnostic) shown;
-    const rw_source_span *inlined_at; // the outermost call whose body is being compiled, or NULL
+    const rw_span *inlined_at; // the outermost call whose body is being compiled, or NULL
 };
 
 // Reports a fault once for each code and place. Too many errors end the run, as
 // rw_diagnostics_stop.
-void rw_diagnose(rw_diagnostics *diagnostics, rw_code code, rw_source_span span, const char *format,
-                 ...) RW_PRINTF(4, 5);
+void rw_diagnose(rw_diagnostics *diagnostics, rw_code code, rw_span span, const char *format, ...)
+    RW_PRINTF(4, 5);
 void rw_diagnose_file(rw_diagnostics *diagnostics, rw_code code, const char *name,
                       const char *message);
 

@@ -6,7 +6,7 @@
 %define api.token.raw
 %define api.header.include {"dsl/grammar.h"}
 %define api.value.type union
-%define api.location.type {rw_source_span}
+%define api.location.type {rw_span}
 %define parse.error custom
 %locations
 %param {rw_parser *parser}
@@ -16,7 +16,7 @@
 }
 
 %code provides {
-int rw_grammar_lex(RW_GRAMMAR_STYPE *value, rw_source_span *span, rw_parser *parser);
+int rw_grammar_lex(RW_GRAMMAR_STYPE *value, rw_span *span, rw_parser *parser);
 }
 
 %code {
@@ -25,9 +25,9 @@ int rw_grammar_lex(RW_GRAMMAR_STYPE *value, rw_source_span *span, rw_parser *par
 #define YYMAXDEPTH YYINITDEPTH
 
 #define YYLLOC_DEFAULT(span, parts, count)                                                         \
-    ((span) = (rw_source_span){parser->token.source,                                               \
-                               (count) ? YYRHSLOC(parts, 1).start : YYRHSLOC(parts, 0).end,        \
-                               YYRHSLOC(parts, count).end})
+    ((span) = (rw_span){parser->token.source,                                                      \
+                        (count) ? YYRHSLOC(parts, 1).start : YYRHSLOC(parts, 0).end,               \
+                        YYRHSLOC(parts, count).end})
 
 #define NODE(kind, at, ...)                                                                        \
     rw_parser_node(parser, (rw_syntax){RW_SYNTAX_##kind, .span = at, __VA_ARGS__})
@@ -38,7 +38,7 @@ int rw_grammar_lex(RW_GRAMMAR_STYPE *value, rw_source_span *span, rw_parser *par
 #define JOIN rw_parser_join
 
 // Syntax errors go to yyreport_syntax_error, which leaves only a full stack.
-static void yyerror(const rw_source_span *span, rw_parser *parser, const char *message) {
+static void yyerror(const rw_span *span, rw_parser *parser, const char *message) {
     (void)message;
     rw_parser_too_deep(parser, *span);
 }

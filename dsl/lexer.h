@@ -4,7 +4,7 @@
 
 typedef struct rw_token {
     rw_grammar_token_kind_t kind;
-    rw_source_span span;
+    rw_span span;
 } rw_token;
 
 // The first token at or after an offset. Comments are tokens too.

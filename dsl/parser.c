@@ -9,19 +9,19 @@
 #include "dsl/lexer.h"
 #include "support/text.h"
 
-static int length_of(rw_source_span span) {
+static int length_of(rw_span span) {
     return (int)(span.end - span.start);
 }
 
-static const char *text_of(rw_source_span span) {
+static const char *text_of(rw_span span) {
     return span.source->text + span.start;
 }
 
-static const char *copy_text(rw_parser *parser, rw_source_span span) {
+static const char *copy_text(rw_parser *parser, rw_span span) {
     return rw_arena_string(parser->diagnostics->arena, text_of(span), span.end - span.start);
 }
 
-void rw_parser_too_deep(rw_parser *parser, rw_source_span span) {
+void rw_parser_too_deep(rw_parser *parser, rw_span span) {
     rw_diagnose(parser->diagnostics, RW_CODE_LIMIT, span,
                 "this nests deeper than the limit of %d levels; give its parts names",
                 RW_MAX_NESTING);
@@ -75,7 +75,7 @@ static char unescape(const char **at) {
     return (char)strtol(digits, NULL, 16);
 }
 
-static const char *unquote(rw_parser *parser, rw_source_span token) {
+static const char *unquote(rw_parser *parser, rw_span token) {
     char *text = rw_arena_zeros(parser->diagnostics->arena, token.end - token.start, 1);
     char *end = text;
     for (const char *at = text_of(token) + 1; at < text_of(token) + length_of(token) - 1; at++) {
@@ -85,13 +85,13 @@ static const char *unquote(rw_parser *parser, rw_source_span token) {
             *end++ = byte;
         else
             rw_diagnose(parser->diagnostics, RW_CODE_SYNTAX,
-                        (rw_source_span){token.source, start, start + 2},
+                        (rw_span){token.source, start, start + 2},
                         "the escapes are \\\", \\`, \\\\, \\n, \\t and \\x01 to \\xff");
     }
     return text;
 }
 
-rw_syntax *rw_parser_name(rw_parser *parser, rw_source_span token) {
+rw_syntax *rw_parser_name(rw_parser *parser, rw_span token) {
     rw_syntax name = {RW_SYNTAX_NAME, .span = token};
     if (*text_of(token) == '`') {
         name.marks = RW_MARK_QUOTED;
@@ -104,19 +104,19 @@ rw_syntax *rw_parser_name(rw_parser *parser, rw_source_span token) {
     return rw_parser_node(parser, name);
 }
 
-rw_syntax *rw_parser_string(rw_parser *parser, rw_source_span token) {
+rw_syntax *rw_parser_string(rw_parser *parser, rw_span token) {
     const char *text = unquote(parser, token);
     return rw_parser_node(parser, (rw_syntax){RW_SYNTAX_STRING, .span = token, .text = text});
 }
 
-rw_syntax *rw_parser_int(rw_parser *parser, rw_source_span token) {
+rw_syntax *rw_parser_int(rw_parser *parser, rw_span token) {
     // It saturates, and the compiler refuses what does not fit once it knows the sign.
     uint64_t magnitude = strtoull(text_of(token), NULL, 10);
     return rw_parser_node(parser,
                           (rw_syntax){RW_SYNTAX_INT, .span = token, .magnitude = magnitude});
 }
 
-rw_syntax *rw_parser_float(rw_parser *parser, rw_source_span token) {
+rw_syntax *rw_parser_float(rw_parser *parser, rw_span token) {
     const char *text = copy_text(parser, token);
     // The host program's locale may have a decimal comma.
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -135,7 +135,7 @@ rw_syntax *rw_parser_float(rw_parser *parser, rw_source_span token) {
 void rw_parser_expected(rw_parser *parser, const char *const *descriptions, size_t count) {
     char buffer[256];
     rw_text expected = rw_text_over(buffer, sizeof buffer);
-    rw_source_span found = parser->token, place = found;
+    rw_span found = parser->token, place = found;
     bool may_close = false;
     for (size_t i = 0; i < count; i++) {
         const char *quote = strchr(descriptions[i], ' ') ? "" : "`";
@@ -147,7 +147,7 @@ void rw_parser_expected(rw_parser *parser, const char *const *descriptions, size
     uint32_t gap = parser->previous.end;
     if (!length_of(found) ||
         (may_close && memchr(found.source->text + gap, '\n', found.start - gap)))
-        place = (rw_source_span){found.source, gap, gap};
+        place = (rw_span){found.source, gap, gap};
     if (length_of(found))
         rw_diagnose(parser->diagnostics, RW_CODE_SYNTAX, place, "expected %s, found `%.*s`", buffer,
                     length_of(found), text_of(found));
@@ -156,7 +156,7 @@ void rw_parser_expected(rw_parser *parser, const char *const *descriptions, size
                     "expected %s, found the end of the file", buffer);
 }
 
-int rw_grammar_lex(RW_GRAMMAR_STYPE *value, rw_source_span *span, rw_parser *parser) {
+int rw_grammar_lex(RW_GRAMMAR_STYPE *value, rw_span *span, rw_parser *parser) {
     (void)value;
     rw_token token = {.span = parser->token};
     do

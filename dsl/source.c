@@ -32,7 +32,7 @@ static bool check_encoding(rw_diagnostics *diagnostics, const rw_source *source)
             at += (uint32_t)length;
             continue;
         }
-        rw_source_span span = {source, at, at + 1};
+        rw_span span = {source, at, at + 1};
         if (byte)
             rw_diagnose(diagnostics, RW_CODE_ENCODING, span,
                         "byte 0x%02x is not UTF-8; save the file as UTF-8", byte);
@@ -72,7 +72,7 @@ static rw_source_line line_numbered(const rw_source *source, size_t number) {
     return (rw_source_line){(uint32_t)number, starts[number - 1], end - starts[number - 1]};
 }
 
-rw_source_line rw_source_line_of(rw_source_span span) {
+rw_source_line rw_source_line_of(rw_span span) {
     size_t low = 1, high = span.source->line_starts.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -86,7 +86,7 @@ rw_source_line rw_source_line_of(rw_source_span span) {
     return line;
 }
 
-const char *rw_source_position(rw_arena *arena, rw_source_span span) {
+const char *rw_source_position(rw_arena *arena, rw_span span) {
     rw_source_line line = rw_source_line_of(span);
     unsigned column = 1;
     for (uint32_t at = line.start; at < span.start; at++)
@@ -108,7 +108,7 @@ static const char *doc_text(const rw_source *source, size_t number) {
     return text + 3 + (text[3] == ' ');
 }
 
-const char *rw_source_doc(rw_arena *arena, rw_source_span span) {
+const char *rw_source_doc(rw_arena *arena, rw_span span) {
     const rw_source *source = span.source;
     rw_source_line line = rw_source_line_of(span);
     uint32_t indent = span.start;

@@ -16,10 +16,10 @@ typedef struct rw_source {
     RW_VECTOR(uint32_t) line_starts;
 } rw_source;
 
-typedef struct rw_source_span {
+typedef struct rw_span {
     const rw_source *source;
     uint32_t start, end;
-} rw_source_span;
+} rw_span;
 
 typedef struct rw_source_line {
     uint32_t number, start, length; // the first line is number 1
@@ -32,10 +32,10 @@ rw_source *rw_source_new(rw_diagnostics *diagnostics, const char *name, const ch
                          size_t size);
 
 // The line on which a span starts.
-rw_source_line rw_source_line_of(rw_source_span span);
+rw_source_line rw_source_line_of(rw_span span);
 
 // "file:line:column", where columns count characters.
-const char *rw_source_position(rw_arena *arena, rw_source_span span);
+const char *rw_source_position(rw_arena *arena, rw_span span);
 
 // The text of the `///` lines just above a span, or "".
-const char *rw_source_doc(rw_arena *arena, rw_source_span span);
+const char *rw_source_doc(rw_arena *arena, rw_span span);

@@ -76,7 +76,7 @@ typedef struct rw_syntax rw_syntax;
 struct rw_syntax {
     rw_syntax_kind kind;
     uint16_t marks, depth;
-    rw_source_span span;
+    rw_span span;
     union {
         const char *text;
         uint64_t magnitude;

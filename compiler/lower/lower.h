@@ -128,7 +128,7 @@ bool rw_lower_check_arity(rw_lowering *lowering, const rw_syntax *call, size_t c
 
 typedef struct rw_inlining {
     rw_definition *definition;
-    const rw_source_span *outer_call;
+    const rw_span *outer_call;
     size_t faults;
 } rw_inlining;
 

@@ -6,7 +6,7 @@ typedef struct known_string {
 } known_string;
 
 typedef struct known_span {
-    rw_source_span span;
+    rw_span span;
     rw_index index;
 } known_span;
 
@@ -22,12 +22,12 @@ rw_index rw_pack_builder_string(rw_pack_builder *builder, const char *text) {
 }
 
 static bool is_span(const void *item, const void *key) {
-    const rw_source_span *a = &((const known_span *)item)->span, *b = key;
+    const rw_span *a = &((const known_span *)item)->span, *b = key;
     return a->source == b->source && a->start == b->start && a->end == b->end;
 }
 
 // The index is RW_NO_INDEX if the span is new to the map.
-static known_span *find_span(rw_pack_builder *builder, rw_map *map, rw_source_span span) {
+static known_span *find_span(rw_pack_builder *builder, rw_map *map, rw_span span) {
     uint64_t hash = rw_hash_mix(rw_hash_mix((uintptr_t)span.source, span.start), span.end);
     known_span *known = rw_map_find(map, hash, is_span, &span);
     if (!known) {
@@ -40,14 +40,14 @@ static known_span *find_span(rw_pack_builder *builder, rw_map *map, rw_source_sp
 
 static rw_index line_text(rw_pack_builder *builder, const rw_source *source, rw_source_line line) {
     known_span *known = find_span(builder, &builder->line_map,
-                                  (rw_source_span){source, line.start, line.start + line.length});
+                                  (rw_span){source, line.start, line.start + line.length});
     if (known->index == RW_NO_INDEX)
         known->index = rw_pack_builder_string(
             builder, rw_arena_string(builder->arena, source->text + line.start, line.length));
     return known->index;
 }
 
-rw_index rw_pack_builder_span(rw_pack_builder *builder, rw_source_span span) {
+rw_index rw_pack_builder_span(rw_pack_builder *builder, rw_span span) {
     known_span *known = find_span(builder, &builder->span_map, span);
     if (known->index != RW_NO_INDEX)
         return known->index;

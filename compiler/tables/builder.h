@@ -42,7 +42,7 @@ typedef struct rw_pack_builder {
 
 // The text must outlive the pack.
 rw_index rw_pack_builder_string(rw_pack_builder *builder, const char *text);
-rw_index rw_pack_builder_span(rw_pack_builder *builder, rw_source_span span);
+rw_index rw_pack_builder_span(rw_pack_builder *builder, rw_span span);
 rw_range rw_pack_builder_indices(rw_pack_builder *builder, const rw_index *indices, size_t count);
 
 // A pack of the rows so far. Those added later are not part of it.

@@ -115,7 +115,7 @@ rw_datum rw_example_input(rw_attempt *attempt, const rw_table_expr *expr) {
 static void set_outputs(rw_attempt *attempt, rw_datum body) {
     rw_model *model = attempt->model;
     rw_graph *graph = model->graph;
-    rw_datum outputs = body.kind == RW_DATUM_LIST ? body : rw_list(&body, 1);
+    rw_datum outputs = body.kind == RW_DATUM_LIST ? body : rw_items_datum(&body, 1);
     if (!outputs.count)
         rw_fail(&model->trap, RW_ERROR_RULES, "the example has no output");
     rw_node *sink = graph->sink;
@@ -132,7 +132,8 @@ static void set_outputs(rw_attempt *attempt, rw_datum body) {
         // Only the rank is declared: the sizes are for a runtime to find out.
         int rank = rw_facts_rank(&value->facts);
         rw_datum dims =
-            rank < 0 ? RW_NONE : rw_list(RW_ARRAY(&model->scratch, rw_datum, rank), (size_t)rank);
+            rank < 0 ? RW_NONE
+                     : rw_items_datum(RW_ARRAY(&model->scratch, rw_datum, rank), (size_t)rank);
         const char *name = rw_arena_format(&model->arena, "_out%zu", i);
         graph->proto->output[i] = declare(model, name, value->facts.type, dims);
     }

@@ -10,7 +10,7 @@ enum {
     RW_MAX_TERMS = 16,
     RW_MAX_WEIGHT = 96,
     RW_MAX_COMPOUNDS = 16,
-    RW_MAX_NESTING = 48,
+    RW_MAX_DIM_NESTING = 48,
     RW_MAX_RELATIONS = 24,
     RW_MAX_LESSONS = 4096,
 };
@@ -52,12 +52,12 @@ typedef struct rw_term {
 } rw_term;
 
 // A value that has `dim` as one of its sizes.
-typedef struct rw_source {
+typedef struct rw_dim_source {
     rw_value *value;
     int axis;
     rw_dim dim;
-    struct rw_source *next;
-} rw_source;
+    struct rw_dim_source *next;
+} rw_dim_source;
 
 // The part of a polynomial that changes. A member with an epoch is a cache, valid in that epoch.
 typedef struct rw_memo {
@@ -65,7 +65,7 @@ typedef struct rw_memo {
     uint32_t resolved_epoch, range_epoch, sources_epoch;
     rw_dim resolved;
     rw_interval range;
-    rw_source *first_source, *last_source;
+    rw_dim_source *first_source, *last_source;
 } rw_memo;
 
 struct rw_terms {
@@ -86,7 +86,7 @@ struct rw_dims {
     bool guessing; // the facts being inferred are a trial, and will be erased
     const rw_terms *relations[RW_MAX_RELATIONS]; // sums that have a learned range
     int relation_count;
-    RW_VECTOR(rw_source *) sources;
+    RW_VECTOR(rw_dim_source *) sources;
     size_t indexed_sources;
     uint32_t sources_epoch;
 };

@@ -19,8 +19,8 @@ void rw_note_sources(rw_value *value) {
         rw_dim dim = shape->dims[axis];
         if (!dim.terms || !(dim.terms->makeup.newest_unknown || is_model_input(value)))
             continue;
-        rw_source source = {.value = value, .axis = axis, .dim = dim};
-        rw_source *kept = rw_arena_copy(&model->arena, &source, 1, sizeof source);
+        rw_dim_source source = {.value = value, .axis = axis, .dim = dim};
+        rw_dim_source *kept = rw_arena_copy(&model->arena, &source, 1, sizeof source);
         RW_PUSH(&model->arena, &model->dims->sources, kept);
     }
 }
@@ -31,7 +31,7 @@ static void index_sources(rw_dims *dims) {
         dims->indexed_sources = 0;
     dims->sources_epoch = dims->epoch;
     while (dims->indexed_sources < dims->sources.count) {
-        rw_source *source = dims->sources.items[dims->indexed_sources++];
+        rw_dim_source *source = dims->sources.items[dims->indexed_sources++];
         source->dim = rw_resolve(source->dim);
         source->next = NULL;
         if (!source->dim.terms)
@@ -52,7 +52,7 @@ static bool is_gone(const rw_value *value) {
     return value->producer && value->producer->removed;
 }
 
-static const rw_source *sources_of(const rw_terms *terms) {
+static const rw_dim_source *sources_of(const rw_terms *terms) {
     rw_memo *memo = terms->memo;
     if (memo->sources_epoch != terms->dims->epoch)
         return NULL;
@@ -68,7 +68,7 @@ typedef struct reading {
     int64_t offset; // of the first axis's size
 } reading;
 
-static reading read_from(const rw_emitter *emitter, const rw_source *source) {
+static reading read_from(const rw_emitter *emitter, const rw_dim_source *source) {
     rw_value *value = rw_value_in(source->value, emitter->graph);
     if (!value || rw_facts_rank(&value->facts) <= source->axis)
         return (reading){0};
@@ -77,7 +77,7 @@ static reading read_from(const rw_emitter *emitter, const rw_source *source) {
 
 static reading earliest(const rw_emitter *emitter, const rw_terms *terms) {
     reading found = {0};
-    const rw_source *source = sources_of(terms);
+    const rw_dim_source *source = sources_of(terms);
     for (int i = 0; source && !found.value && i < SOURCES_TRIED; i++, source = source->next)
         found = read_from(emitter, source);
     return found;
@@ -242,7 +242,7 @@ static int matching_axes(const rw_value *value, int axis, const rw_dim *dims, si
 // that dimension's earliest source, or from an input.
 static reading longest_run(const rw_emitter *emitter, const rw_dim *dims, size_t count, int lead) {
     reading best = {0}, first = direct_source(emitter, dims[lead].terms);
-    const rw_source *source = first.value ? sources_of(dims[lead].terms) : NULL;
+    const rw_dim_source *source = first.value ? sources_of(dims[lead].terms) : NULL;
     for (int i = 0; source && i < SOURCES_TRIED; i++, source = source->next) {
         reading run = read_from(emitter, source);
         if (!run.value || (run.value != first.value && !is_model_input(run.value)))

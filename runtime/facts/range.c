@@ -114,7 +114,7 @@ static rw_interval proved_range(const rw_terms *terms) {
     rw_memo *memo = terms->memo;
     if (memo->range_epoch == dims->epoch)
         return memo->range;
-    if (dims->nesting >= RW_MAX_NESTING)
+    if (dims->nesting >= RW_MAX_DIM_NESTING)
         return memo->learned;
     // An argument that leads back here finds what has been proved so far.
     memo->range_epoch = dims->epoch;

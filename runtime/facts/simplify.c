@@ -167,7 +167,7 @@ rw_dim rw_resolve_symbolic(rw_dim dim) {
     if (rw_dim_failed(dim))
         return dim;
     if (terms->memo->resolved_epoch != terms->dims->epoch) {
-        if (terms->dims->nesting >= RW_MAX_NESTING)
+        if (terms->dims->nesting >= RW_MAX_DIM_NESTING)
             return dim;
         refresh(terms);
     }

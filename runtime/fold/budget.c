@@ -24,7 +24,7 @@ typedef struct cost {
     bool all_small;
 } cost;
 
-static cost cost_of(const rw_plan *plans) {
+static cost cost_of(const rw_fold_plan *plans) {
     cost total = {.all_small = true};
     for (size_t i = 0; i < plans->node->output_count; i++) {
         if (!plans->node->outputs[i])
@@ -114,7 +114,7 @@ static bool fits_growth(const rw_model *model, cost total, operands given, uint6
     return *growth <= BASE_GROWTH + (uint64_t)NODE_BYTES * model->node_count;
 }
 
-bool rw_budget_allows(const rw_plan *plans, rw_fold_policy policy, uint64_t *growth) {
+bool rw_budget_allows(const rw_fold_plan *plans, rw_fold_policy policy, uint64_t *growth) {
     const rw_model *model = plans->node->graph->model;
     cost total = cost_of(plans);
     operands given = operands_of(plans->node);

@@ -8,7 +8,7 @@ static bool real_to_integer(rw_type type, rw_lane *x) {
     if (!(whole >= -0x1p63 && whole < 0x1p63))
         return false;
     x->integer = (int64_t)whole;
-    return rw_fits(type, x->integer);
+    return rw_integer_fits(type, x->integer);
 }
 
 // ONNX Runtime rounds to f16 and bf16 by way of f32, where ONNX rounds once.
@@ -50,14 +50,14 @@ static bool cast(const rw_recipe *recipe, size_t first, size_t count, rw_lane *x
     return true;
 }
 
-static int64_t target_type(rw_plan *plan) {
+static int64_t target_type(rw_fold_plan *plan) {
     if (plan->recipe.code == RW_OP_Cast)
         return rw_plan_int(plan, "to", RW_UNKNOWN);
     const rw_value *like = rw_operand(plan->node, 1);
     return like->constant ? like->constant->type : like->facts.type;
 }
 
-bool rw_plan_cast(rw_plan *plan) {
+bool rw_plan_cast(rw_fold_plan *plan) {
     rw_recipe *recipe = &plan->recipe;
     // These two only concern 8-bit floats.
     rw_plan_attribute(plan, "saturate", RW_ATTRIBUTE_INT);

@@ -16,7 +16,7 @@ static bool read_pair(const rw_recipe *recipe, size_t first, size_t count, rw_la
 }
 
 // Plans a kernel whose operands all have one type.
-static bool plan_uniform(rw_plan *plan, rw_lane_kernel *kernel) {
+static bool plan_uniform(rw_fold_plan *plan, rw_lane_kernel *kernel) {
     rw_recipe *recipe = &plan->recipe;
     if (!rw_plan_elementwise(plan, plan->node->input_count, kernel))
         return false;
@@ -31,7 +31,7 @@ static bool unary(const rw_recipe *recipe, size_t first, size_t count, rw_lane *
            rw_lanes_unary(recipe->code, operand_type(recipe), x, count);
 }
 
-bool rw_plan_unary(rw_plan *plan) {
+bool rw_plan_unary(rw_fold_plan *plan) {
     plan->recipe.total = plan->recipe.code != RW_OP_Sign && plan->recipe.code != RW_OP_Erf;
     if (plan->recipe.code == RW_OP_IsNaN)
         plan->recipe.type = RW_BOOL;
@@ -49,7 +49,7 @@ static bool binary(const rw_recipe *recipe, size_t first, size_t count, rw_lane 
     return true;
 }
 
-bool rw_plan_binary(rw_plan *plan) {
+bool rw_plan_binary(rw_fold_plan *plan) {
     rw_recipe *recipe = &plan->recipe;
     recipe->total = recipe->code == RW_OP_Div
                         ? rw_type_is_float(recipe->type)
@@ -57,7 +57,7 @@ bool rw_plan_binary(rw_plan *plan) {
     return plan_uniform(plan, binary);
 }
 
-bool rw_plan_comparison(rw_plan *plan) {
+bool rw_plan_comparison(rw_fold_plan *plan) {
     plan->recipe.type = RW_BOOL;
     return plan_uniform(plan, binary);
 }
@@ -77,7 +77,7 @@ static bool sum(const rw_recipe *recipe, size_t first, size_t count, rw_lane *x)
     return true;
 }
 
-bool rw_plan_sum(rw_plan *plan) {
+bool rw_plan_sum(rw_fold_plan *plan) {
     return plan_uniform(plan, sum);
 }
 
@@ -101,7 +101,7 @@ static bool integer_mod(const rw_recipe *recipe, size_t first, size_t count, rw_
     return true;
 }
 
-bool rw_plan_mod(rw_plan *plan) {
+bool rw_plan_mod(rw_fold_plan *plan) {
     bool like_fmod = false;
     if (!rw_plan_flag(plan, "fmod", &like_fmod))
         return false;
@@ -118,7 +118,7 @@ static bool integer_power(rw_type type, rw_lane *base, double exponent) {
     if (exponent < 0 || exponent != floor(exponent) || !(fabs(power) < (double)EXACT_IN_DOUBLE))
         return false;
     base->integer = (int64_t)power;
-    return rw_fits(type, base->integer);
+    return rw_integer_fits(type, base->integer);
 }
 
 static bool power(const rw_recipe *recipe, size_t first, size_t count, rw_lane *x) {
@@ -137,7 +137,7 @@ static bool power(const rw_recipe *recipe, size_t first, size_t count, rw_lane *
     return true;
 }
 
-bool rw_plan_pow(rw_plan *plan) {
+bool rw_plan_pow(rw_fold_plan *plan) {
     plan->recipe.total = rw_type_is_float(plan->recipe.type);
     return rw_plan_operand(plan, 1)->type != RW_BOOL && rw_plan_elementwise(plan, 2, power);
 }
@@ -158,7 +158,7 @@ static bool bit_shift(const rw_recipe *recipe, size_t first, size_t count, rw_la
     return true;
 }
 
-bool rw_plan_bit_shift(rw_plan *plan) {
+bool rw_plan_bit_shift(rw_fold_plan *plan) {
     const rw_attribute *direction = rw_plan_attribute(plan, "direction", RW_ATTRIBUTE_STRING);
     if (!direction)
         return false;
@@ -175,7 +175,7 @@ static bool is_inf(const rw_recipe *recipe, size_t first, size_t count, rw_lane 
     return true;
 }
 
-bool rw_plan_is_inf(rw_plan *plan) {
+bool rw_plan_is_inf(rw_fold_plan *plan) {
     bool negative = true, positive = true;
     if (!rw_plan_flag(plan, "detect_negative", &negative) ||
         !rw_plan_flag(plan, "detect_positive", &positive))
@@ -202,7 +202,7 @@ static bool clip(const rw_recipe *recipe, size_t first, size_t count, rw_lane *x
     return true;
 }
 
-bool rw_plan_clip(rw_plan *plan) {
+bool rw_plan_clip(rw_fold_plan *plan) {
     int64_t steps[2];
     size_t count = 0;
     for (size_t i = 1; i <= 2; i++) {
@@ -232,7 +232,7 @@ static bool where(const rw_recipe *recipe, size_t first, size_t count, rw_lane *
     return true;
 }
 
-bool rw_plan_where(rw_plan *plan) {
+bool rw_plan_where(rw_fold_plan *plan) {
     rw_recipe *recipe = &plan->recipe;
     recipe->type = rw_plan_operand(plan, 1)->type;
     recipe->total = !rw_type_is_float(recipe->type);

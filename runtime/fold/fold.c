@@ -134,7 +134,7 @@ static bool has_signature(const rw_node *node, const signature *expected) {
 }
 
 // Checks what every planner leaves unchecked, and completes the recipe.
-static bool finish(rw_plan *plan) {
+static bool finish(rw_fold_plan *plan) {
     rw_recipe *recipe = &plan->recipe;
     rw_tensor result = {.type = recipe->type, .rank = plan->rank, .dims = plan->dims};
     if (plan->attributes_read != plan->node->attribute_count || !rw_tensor_measure(&result))
@@ -153,10 +153,10 @@ static bool finish(rw_plan *plan) {
     return true;
 }
 
-static bool plan_results(const rw_node *node, rw_planner *planner, rw_plan *plans) {
+static bool plan_results(const rw_node *node, rw_planner *planner, rw_fold_plan *plans) {
     rw_model *model = node->graph->model;
     for (size_t i = 0; i < node->output_count; i++) {
-        rw_plan *plan = &plans[i];
+        rw_fold_plan *plan = &plans[i];
         plan->node = node;
         plan->scratch = &model->scratch;
         plan->opset = model->opset;
@@ -167,7 +167,7 @@ static bool plan_results(const rw_node *node, rw_planner *planner, rw_plan *plan
         plan->recipe = (rw_recipe){
             .code = node->op->code,
             .type = rw_plan_operand(plan, 0)->type,
-            .sources = rw_arena_take(&model->scratch, node->input_count, sizeof(rw_source)),
+            .sources = rw_arena_take(&model->scratch, node->input_count, sizeof(rw_fold_source)),
             .total = true,
         };
         if (!planner(plan) || !finish(plan))
@@ -177,7 +177,7 @@ static bool plan_results(const rw_node *node, rw_planner *planner, rw_plan *plan
 }
 
 // NULL if the kernel refuses the data.
-static const rw_tensor *make_result(rw_model *model, rw_plan *plan) {
+static const rw_tensor *make_result(rw_model *model, rw_fold_plan *plan) {
     rw_recipe *recipe = &plan->recipe;
     rw_tensor result = {.storage = RW_IN_MEMORY};
     if (plan->size <= RW_SMALL_TENSOR) {
@@ -209,7 +209,7 @@ static rw_fold_outcome fold(const rw_node *node, rw_fold_policy policy, const rw
     const signature *expected = &signatures[node->op->code];
     if (!has_signature(node, expected))
         return RW_FOLD_IMPOSSIBLE;
-    rw_plan *plans = rw_arena_take(&model->scratch, node->output_count, sizeof *plans);
+    rw_fold_plan *plans = rw_arena_take(&model->scratch, node->output_count, sizeof *plans);
     if (!plan_results(node, expected->plan, plans))
         return RW_FOLD_IMPOSSIBLE;
     uint64_t growth = 0;

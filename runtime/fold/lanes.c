@@ -71,7 +71,7 @@ static void widen(rw_type type, const void *restrict data, size_t count, rw_lane
     }
 }
 
-bool rw_lanes_read(const rw_source *source, size_t first, size_t count, rw_lane *lanes) {
+bool rw_lanes_read(const rw_fold_source *source, size_t first, size_t count, rw_lane *lanes) {
     union { // as each type that `widen` reads, whether signed or not
         uint16_t halves[RW_BLOCK];
         uint32_t words[RW_BLOCK];

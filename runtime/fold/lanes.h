@@ -24,7 +24,7 @@ static inline bool rw_type_in(rw_type type, rw_type_set types) {
 // ---- Moving (lanes.c)
 
 // Reads at most RW_BLOCK elements of a source's view. False if a u64 is too large for `integer`.
-bool rw_lanes_read(const rw_source *source, size_t first, size_t count, rw_lane *lanes);
+bool rw_lanes_read(const rw_fold_source *source, size_t first, size_t count, rw_lane *lanes);
 
 // Integers wrap. f16 and bf16 are rounded by way of f32.
 void rw_lanes_store(rw_type type, const rw_lane *lanes, size_t count, void *out);
@@ -33,7 +33,7 @@ void rw_lanes_store(rw_type type, const rw_lane *lanes, size_t count, void *out)
 int64_t rw_lowest(rw_type type);
 int64_t rw_highest(rw_type type);
 
-static inline bool rw_fits(rw_type type, int64_t number) {
+static inline bool rw_integer_fits(rw_type type, int64_t number) {
     return number >= rw_lowest(type) && number <= rw_highest(type);
 }
 

@@ -17,7 +17,7 @@ static bool add_multiple(rw_type type, rw_lane *restrict sums, rw_lane factor,
     for (size_t i = 0; i < count; i++) {
         int64_t product = 0, *sum = &sums[i].integer;
         if (__builtin_mul_overflow(factor.integer, terms[i].integer, &product) ||
-            __builtin_add_overflow(*sum, product, sum) || !rw_fits(type, *sum))
+            __builtin_add_overflow(*sum, product, sum) || !rw_integer_fits(type, *sum))
             return false;
     }
     return true;
@@ -68,7 +68,7 @@ static bool gemm(const rw_recipe *recipe, size_t first, size_t count, rw_lane *o
     return add_multiple(recipe->type, out, beta, bias, count);
 }
 
-static bool plan_product(rw_plan *plan, rw_lane_kernel *kernel) {
+static bool plan_product(rw_fold_plan *plan, rw_lane_kernel *kernel) {
     rw_recipe *recipe = &plan->recipe;
     for (size_t i = 0; i < recipe->source_count; i++)
         if (recipe->sources[i].tensor.type != recipe->type || recipe->sources[i].tensor.count == 0)
@@ -81,24 +81,25 @@ static bool plan_product(rw_plan *plan, rw_lane_kernel *kernel) {
 
 // Views a stack of matrices as broadcast to the batch dimensions, which are all that the result
 // has so far. False if it is too large to number its elements.
-static bool plan_matrices(rw_plan *plan, const rw_tensor *operand, int64_t rows, int64_t columns) {
+static bool plan_matrices(rw_fold_plan *plan, const rw_tensor *operand, int64_t rows,
+                          int64_t columns) {
     int64_t dims[RW_MAX_RANK];
     for (int i = 0; i < plan->rank; i++)
         dims[i] = plan->dims[i];
     dims[plan->rank] = rows;
     dims[plan->rank + 1] = columns;
     rw_tensor stretched = {.type = operand->type, .rank = plan->rank + 2, .dims = dims};
-    rw_source *source = rw_plan_source(plan, operand);
+    rw_fold_source *source = rw_plan_source(plan, operand);
     if (operand->rank == 1 && columns == 1) // a column
-        source->view.axes[source->view.rank++] = (rw_axis){1, 0};
+        source->view.axes[source->view.rank++] = (rw_fold_axis){1, 0};
     return rw_tensor_measure(&stretched) && rw_plan_stretch(plan, source, dims, stretched.rank);
 }
 
-static bool broadcast_batch(rw_plan *plan, const rw_tensor *operand) {
+static bool broadcast_batch(rw_fold_plan *plan, const rw_tensor *operand) {
     return operand->rank <= 2 || rw_plan_broadcast(plan, operand->dims, (size_t)operand->rank - 2);
 }
 
-bool rw_plan_mat_mul(rw_plan *plan) {
+bool rw_plan_mat_mul(rw_fold_plan *plan) {
     const rw_tensor *a = rw_plan_operand(plan, 0), *b = rw_plan_operand(plan, 1);
     if (a->rank == 0 || b->rank == 0)
         return false;
@@ -112,26 +113,26 @@ bool rw_plan_mat_mul(rw_plan *plan) {
 }
 
 // NULL if the operand is not a matrix.
-static const rw_axis *plan_matrix(rw_plan *plan, size_t operand, const char *transposed) {
+static const rw_fold_axis *plan_matrix(rw_fold_plan *plan, size_t operand, const char *transposed) {
     rw_view *view = &rw_plan_source(plan, rw_plan_operand(plan, operand))->view;
     if (view->rank != 2)
         return NULL;
     if (rw_plan_int(plan, transposed, 0)) {
-        rw_axis outer = view->axes[0];
+        rw_fold_axis outer = view->axes[0];
         view->axes[0] = view->axes[1];
         view->axes[1] = outer;
     }
     return view->axes;
 }
 
-static int64_t coefficient(rw_plan *plan, const char *name) {
+static int64_t coefficient(rw_fold_plan *plan, const char *name) {
     const rw_attribute *attribute = rw_plan_attribute(plan, name, RW_ATTRIBUTE_FLOAT);
     return (rw_lane){.real = attribute ? attribute->real : 1}.integer;
 }
 
-bool rw_plan_gemm(rw_plan *plan) {
-    const rw_axis *a = plan_matrix(plan, 0, "transA");
-    const rw_axis *b = plan_matrix(plan, 1, "transB");
+bool rw_plan_gemm(rw_fold_plan *plan) {
+    const rw_fold_axis *a = plan_matrix(plan, 0, "transA");
+    const rw_fold_axis *b = plan_matrix(plan, 1, "transB");
     if (!a || !b || a[1].size != b[0].size)
         return false;
     int64_t alpha = coefficient(plan, "alpha"), beta = coefficient(plan, "beta");

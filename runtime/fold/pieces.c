@@ -4,7 +4,7 @@
 #include "runtime/fold/plan.h"
 
 typedef struct run {
-    const rw_source *source; // NULL for zeros
+    const rw_fold_source *source; // NULL for zeros
     int64_t start, length;
     bool repeats; // the one element at `start`
 } run;
@@ -20,7 +20,7 @@ static bool copy_runs(const rw_recipe *recipe, run_finder *find, size_t first, s
         if (!find(recipe, (int64_t)(first + done), &next))
             return false;
         length = rw_smaller((size_t)next.length, count - done);
-        rw_view view = {next.start, 1, &(rw_axis){next.length, !next.repeats}};
+        rw_view view = {next.start, 1, &(rw_fold_axis){next.length, !next.repeats}};
         if (next.source)
             rw_view_copy(&view, next.source->tensor.data, width, 0, length, out + done * width);
         else
@@ -61,7 +61,7 @@ static bool find_in_concat(const rw_recipe *recipe, int64_t position, run *found
 
 KERNEL_OF_RUNS(concat, find_in_concat)
 
-bool rw_plan_concat(rw_plan *plan) {
+bool rw_plan_concat(rw_fold_plan *plan) {
     const rw_tensor *first = rw_plan_operand(plan, 0);
     int64_t axis = rw_plan_int(plan, "axis", INT64_MAX);
     if (!rw_wrap_index(&axis, first->rank))
@@ -92,7 +92,7 @@ bool rw_plan_concat(rw_plan *plan) {
 
 enum { AXIS_SIZE, INNER };
 
-static bool plan_indexing(rw_plan *plan, rw_byte_kernel *kernel) {
+static bool plan_indexing(rw_fold_plan *plan, rw_byte_kernel *kernel) {
     const rw_tensor *data = rw_plan_operand(plan, 0), *indices = rw_plan_operand(plan, 1);
     rw_plan_source(plan, data);
     rw_plan_source(plan, indices);
@@ -122,7 +122,7 @@ static bool find_in_gather(const rw_recipe *recipe, int64_t position, run *found
 
 KERNEL_OF_RUNS(gather, find_in_gather)
 
-bool rw_plan_gather(rw_plan *plan) {
+bool rw_plan_gather(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0), *indices = rw_plan_operand(plan, 1);
     int64_t axis = rw_plan_int(plan, "axis", 0), index = 0;
     if (!rw_wrap_index(&axis, data->rank) || !rw_plan_append(plan, data->dims, (size_t)axis) ||
@@ -154,14 +154,14 @@ static bool find_element(const rw_recipe *recipe, int64_t position, run *found) 
 
 KERNEL_OF_RUNS(gather_elements, find_element)
 
-bool rw_plan_gather_elements(rw_plan *plan) {
+bool rw_plan_gather_elements(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0), *indices = rw_plan_operand(plan, 1);
     int64_t axis = rw_plan_int(plan, "axis", 0);
     if (!rw_wrap_index(&axis, data->rank) || indices->rank != data->rank ||
         !plan_indexing(plan, gather_elements))
         return false;
     // The view finds the element that an index of 0 would pick.
-    rw_axis *axes = plan->recipe.sources[0].view.axes;
+    rw_fold_axis *axes = plan->recipe.sources[0].view.axes;
     RW_PLAN_SETTINGS(plan, axes[axis].size, axes[axis].step);
     axes[axis].step = 0;
     for (int i = 0; i < data->rank; i++) {
@@ -186,7 +186,7 @@ static bool locate_slice(const rw_recipe *recipe, int64_t tuple, int64_t *start)
 }
 
 // Gives the result the shape of all the slices.
-static bool plan_slices(rw_plan *plan, rw_byte_kernel *kernel) {
+static bool plan_slices(rw_fold_plan *plan, rw_byte_kernel *kernel) {
     const rw_tensor *data = rw_plan_operand(plan, 0), *indices = rw_plan_operand(plan, 1);
     int64_t length = indices->rank ? indices->dims[indices->rank - 1] : 0;
     if (length < 1 || length > data->rank)
@@ -211,7 +211,7 @@ static bool find_in_slices(const rw_recipe *recipe, int64_t position, run *found
 
 KERNEL_OF_RUNS(gather_nd, find_in_slices)
 
-bool rw_plan_gather_nd(rw_plan *plan) {
+bool rw_plan_gather_nd(rw_fold_plan *plan) {
     return rw_plan_int(plan, "batch_dims", 0) == 0 && plan_slices(plan, gather_nd);
 }
 
@@ -233,7 +233,7 @@ static bool scatter_nd(const rw_recipe *recipe, size_t first, size_t count, void
     return true;
 }
 
-bool rw_plan_scatter_nd(rw_plan *plan) {
+bool rw_plan_scatter_nd(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0), *updates = rw_plan_operand(plan, 2);
     const rw_attribute *reduction = rw_plan_attribute(plan, "reduction", RW_ATTRIBUTE_STRING);
     if ((reduction && strcmp(reduction->string, "none") != 0) || !plan_slices(plan, scatter_nd) ||
@@ -285,14 +285,14 @@ static bool pad_axis(int64_t *axis, int64_t before, int64_t after) {
            !__builtin_add_overflow(size, after, &axis[NEW_SIZE]);
 }
 
-static bool plan_filler(rw_plan *plan) {
+static bool plan_filler(rw_fold_plan *plan) {
     const rw_tensor *filler = rw_plan_operand(plan, 2);
     if (filler)
         rw_plan_source(plan, filler);
     return !filler || (filler->type == plan->recipe.type && filler->count == 1);
 }
 
-bool rw_plan_pad(rw_plan *plan) {
+bool rw_plan_pad(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     const rw_attribute *mode = rw_plan_attribute(plan, "mode", RW_ATTRIBUTE_STRING);
     rw_int_list pads, axes;
@@ -338,7 +338,7 @@ static bool find_in_triangle(const rw_recipe *recipe, int64_t position, run *fou
 
 KERNEL_OF_RUNS(trilu, find_in_triangle)
 
-bool rw_plan_trilu(rw_plan *plan) {
+bool rw_plan_trilu(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     bool upper = true;
     int64_t diagonal = 0;

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-const rw_attribute *rw_plan_attribute(rw_plan *plan, const char *name, rw_attribute_kind kind) {
+const rw_attribute *rw_plan_attribute(rw_fold_plan *plan, const char *name,
+                                      rw_attribute_kind kind) {
     const rw_attribute *attribute = rw_node_attribute(plan->node, name);
     if (!attribute || attribute->kind != kind)
         return NULL;
@@ -10,12 +11,12 @@ const rw_attribute *rw_plan_attribute(rw_plan *plan, const char *name, rw_attrib
     return attribute;
 }
 
-int64_t rw_plan_int(rw_plan *plan, const char *name, int64_t fallback) {
+int64_t rw_plan_int(rw_fold_plan *plan, const char *name, int64_t fallback) {
     const rw_attribute *attribute = rw_plan_attribute(plan, name, RW_ATTRIBUTE_INT);
     return attribute ? attribute->integer : fallback;
 }
 
-bool rw_plan_flag(rw_plan *plan, const char *name, bool *flag) {
+bool rw_plan_flag(rw_fold_plan *plan, const char *name, bool *flag) {
     int64_t number = rw_plan_int(plan, name, *flag);
     *flag = number == 1;
     return number == 0 || number == 1;
@@ -25,7 +26,7 @@ static bool holds_indices(const rw_tensor *tensor) {
     return (tensor->type == RW_I64 || tensor->type == RW_I32) && tensor->storage == RW_IN_MEMORY;
 }
 
-bool rw_plan_list(rw_plan *plan, size_t operand, rw_int_list *list) {
+bool rw_plan_list(rw_fold_plan *plan, size_t operand, rw_int_list *list) {
     const rw_tensor *tensor = rw_plan_operand(plan, operand);
     *list = (rw_int_list){0};
     if (!tensor)
@@ -46,7 +47,7 @@ bool rw_plan_list(rw_plan *plan, size_t operand, rw_int_list *list) {
     return true;
 }
 
-bool rw_plan_moved_list(rw_plan *plan, const char *name, int64_t opset, rw_int_list *list) {
+bool rw_plan_moved_list(rw_fold_plan *plan, const char *name, int64_t opset, rw_int_list *list) {
     if (plan->opset >= opset)
         return rw_plan_list(plan, 1, list);
     const rw_attribute *attribute = rw_plan_attribute(plan, name, RW_ATTRIBUTE_INTS);
@@ -55,7 +56,7 @@ bool rw_plan_moved_list(rw_plan *plan, const char *name, int64_t opset, rw_int_l
     return plan->node->input_count == 1;
 }
 
-bool rw_plan_scalar(const rw_plan *plan, size_t operand, int64_t *number) {
+bool rw_plan_scalar(const rw_fold_plan *plan, size_t operand, int64_t *number) {
     const rw_tensor *tensor = rw_plan_operand(plan, operand);
     if (!tensor)
         return true;
@@ -82,7 +83,7 @@ bool rw_axis_set(rw_int_list axes, int rank, uint64_t *set) {
     return true;
 }
 
-bool rw_plan_append(rw_plan *plan, const int64_t *dims, size_t count) {
+bool rw_plan_append(rw_fold_plan *plan, const int64_t *dims, size_t count) {
     if (count > (size_t)(RW_MAX_RANK - plan->rank))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -90,7 +91,7 @@ bool rw_plan_append(rw_plan *plan, const int64_t *dims, size_t count) {
     return true;
 }
 
-bool rw_plan_broadcast(rw_plan *plan, const int64_t *dims, size_t rank) {
+bool rw_plan_broadcast(rw_fold_plan *plan, const int64_t *dims, size_t rank) {
     if (rank > RW_MAX_RANK)
         return false;
     int added = (int)rank - plan->rank;
@@ -109,32 +110,32 @@ bool rw_plan_broadcast(rw_plan *plan, const int64_t *dims, size_t rank) {
     return true;
 }
 
-rw_source *rw_plan_source(rw_plan *plan, const rw_tensor *tensor) {
-    rw_axis *axes = rw_arena_take(plan->scratch, 2 * (size_t)tensor->rank, sizeof *axes);
+rw_fold_source *rw_plan_source(rw_fold_plan *plan, const rw_tensor *tensor) {
+    rw_fold_axis *axes = rw_arena_take(plan->scratch, 2 * (size_t)tensor->rank, sizeof *axes);
     int64_t step = 1;
     for (int i = tensor->rank; i-- > 0; step *= tensor->dims[i])
-        axes[i] = (rw_axis){tensor->dims[i], step};
-    rw_source *source = &plan->recipe.sources[plan->recipe.source_count++];
-    *source = (rw_source){*tensor, {.rank = tensor->rank, .axes = axes}};
+        axes[i] = (rw_fold_axis){tensor->dims[i], step};
+    rw_fold_source *source = &plan->recipe.sources[plan->recipe.source_count++];
+    *source = (rw_fold_source){*tensor, {.rank = tensor->rank, .axes = axes}};
     return source;
 }
 
-bool rw_plan_stretch(rw_plan *plan, rw_source *source, const int64_t *dims, int rank) {
+bool rw_plan_stretch(rw_fold_plan *plan, rw_fold_source *source, const int64_t *dims, int rank) {
     int added = rank - source->view.rank;
     if (added < 0)
         return false;
-    rw_axis *axes = rw_arena_take(plan->scratch, (size_t)rank, sizeof *axes);
+    rw_fold_axis *axes = rw_arena_take(plan->scratch, (size_t)rank, sizeof *axes);
     for (int i = 0; i < rank; i++) {
-        rw_axis own = i < added ? (rw_axis){1, 0} : source->view.axes[i - added];
+        rw_fold_axis own = i < added ? (rw_fold_axis){1, 0} : source->view.axes[i - added];
         if (own.size != 1 && own.size != dims[i])
             return false;
-        axes[i] = (rw_axis){dims[i], own.size == 1 ? 0 : own.step};
+        axes[i] = (rw_fold_axis){dims[i], own.size == 1 ? 0 : own.step};
     }
     source->view = (rw_view){.rank = rank, .axes = axes};
     return true;
 }
 
-bool rw_plan_elementwise(rw_plan *plan, size_t count, rw_lane_kernel *kernel) {
+bool rw_plan_elementwise(rw_fold_plan *plan, size_t count, rw_lane_kernel *kernel) {
     rw_recipe *recipe = &plan->recipe;
     for (size_t i = 0; i < count; i++) {
         const rw_tensor *operand = rw_plan_operand(plan, i);
@@ -154,7 +155,7 @@ bool rw_plan_elementwise(rw_plan *plan, size_t count, rw_lane_kernel *kernel) {
     return true;
 }
 
-void rw_plan_settings(rw_plan *plan, const int64_t *settings, size_t count) {
+void rw_plan_settings(rw_fold_plan *plan, const int64_t *settings, size_t count) {
     plan->recipe.settings = rw_arena_copy(plan->scratch, settings, count, sizeof *settings);
     plan->recipe.setting_count = count;
 }

@@ -4,13 +4,13 @@
 
 #include "runtime/fold/lanes.h"
 
-typedef struct rw_plan {
+typedef struct rw_fold_plan {
     const rw_node *node;
     rw_arena *scratch;
     int64_t opset;
-    const struct rw_plan *previous; // of the node's previous result
-    size_t index;                   // of this result
-    int64_t end;                    // of this result, along the axis that is being split
+    const struct rw_fold_plan *previous; // of the node's previous result
+    size_t index;                        // of this result
+    int64_t end;                         // of this result, along the axis that is being split
     // A node with an attribute that its planner did not read, as the right kind, is not folded.
     size_t attributes_read;
 
@@ -18,11 +18,11 @@ typedef struct rw_plan {
     int64_t dims[RW_MAX_RANK];
     rw_recipe recipe; // of the first operand's type, unless the planner changes that
     size_t size;      // of the result in bytes, once it is planned
-} rw_plan;
+} rw_fold_plan;
 
 // Called with an allowed number of operands, of which the required ones are present. Returns
 // whether the node is valid and can be folded.
-typedef bool rw_planner(rw_plan *plan);
+typedef bool rw_planner(rw_fold_plan *plan);
 
 rw_planner rw_plan_identity, rw_plan_shape, rw_plan_size, rw_plan_reshape, rw_plan_flatten,
     rw_plan_squeeze, rw_plan_unsqueeze; // reshape.c
@@ -39,17 +39,17 @@ rw_planner rw_plan_mat_mul, rw_plan_gemm;                           // matmul.c
 
 // ---- Reading the node
 
-static inline const rw_tensor *rw_plan_operand(const rw_plan *plan, size_t index) {
+static inline const rw_tensor *rw_plan_operand(const rw_fold_plan *plan, size_t index) {
     const rw_value *value = rw_operand(plan->node, index);
     return value ? value->constant : NULL;
 }
 
 // NULL if the attribute is absent or of another kind. Read each attribute only once.
-const rw_attribute *rw_plan_attribute(rw_plan *plan, const char *name, rw_attribute_kind kind);
-int64_t rw_plan_int(rw_plan *plan, const char *name, int64_t fallback);
+const rw_attribute *rw_plan_attribute(rw_fold_plan *plan, const char *name, rw_attribute_kind kind);
+int64_t rw_plan_int(rw_fold_plan *plan, const char *name, int64_t fallback);
 
 // False if the attribute is neither 0 nor 1. `*flag` holds its default.
-bool rw_plan_flag(rw_plan *plan, const char *name, bool *flag);
+bool rw_plan_flag(rw_fold_plan *plan, const char *name, bool *flag);
 
 typedef struct rw_int_list {
     const int64_t *items;
@@ -58,13 +58,13 @@ typedef struct rw_int_list {
 } rw_int_list;
 
 // Reads a list of integers that is in memory. An omitted operand is no failure.
-bool rw_plan_list(rw_plan *plan, size_t operand, rw_int_list *list);
+bool rw_plan_list(rw_fold_plan *plan, size_t operand, rw_int_list *list);
 
 // The same, for a list that was an attribute before an opset made it the second operand.
-bool rw_plan_moved_list(rw_plan *plan, const char *name, int64_t opset, rw_int_list *list);
+bool rw_plan_moved_list(rw_fold_plan *plan, const char *name, int64_t opset, rw_int_list *list);
 
 // Reads an operand of one i64 or i32. If it is omitted, `*number` is left as it is.
-bool rw_plan_scalar(const rw_plan *plan, size_t operand, int64_t *number);
+bool rw_plan_scalar(const rw_fold_plan *plan, size_t operand, int64_t *number);
 
 // Turns a position that may count from the end into one from the start; false if out of range.
 bool rw_wrap_index(int64_t *index, int64_t size);
@@ -75,27 +75,27 @@ bool rw_axis_set(rw_int_list axes, int rank, uint64_t *set);
 // ---- Stating the result
 
 // Adds dimensions to the result's; false if it would have too many.
-bool rw_plan_append(rw_plan *plan, const int64_t *dims, size_t count);
+bool rw_plan_append(rw_fold_plan *plan, const int64_t *dims, size_t count);
 
 // Broadcasts the result's shape with another.
-bool rw_plan_broadcast(rw_plan *plan, const int64_t *dims, size_t rank);
+bool rw_plan_broadcast(rw_fold_plan *plan, const int64_t *dims, size_t rank);
 
 // Adds a source, viewed in its own order. Its view has room for twice its rank.
-rw_source *rw_plan_source(rw_plan *plan, const rw_tensor *tensor);
+rw_fold_source *rw_plan_source(rw_fold_plan *plan, const rw_tensor *tensor);
 
 // Views a source that has its own order as broadcast to `dims`; false if it cannot be.
-bool rw_plan_stretch(rw_plan *plan, rw_source *source, const int64_t *dims, int rank);
+bool rw_plan_stretch(rw_fold_plan *plan, rw_fold_source *source, const int64_t *dims, int rank);
 
 // Plans a kernel over the first `count` operands that are present, broadcast together.
-bool rw_plan_elementwise(rw_plan *plan, size_t count, rw_lane_kernel *kernel);
+bool rw_plan_elementwise(rw_fold_plan *plan, size_t count, rw_lane_kernel *kernel);
 
-void rw_plan_settings(rw_plan *plan, const int64_t *settings, size_t count);
+void rw_plan_settings(rw_fold_plan *plan, const int64_t *settings, size_t count);
 
 #define RW_PLAN_SETTINGS(plan, ...)                                                                \
     rw_plan_settings(plan, (int64_t[]){__VA_ARGS__}, RW_COUNT(((int64_t[]){__VA_ARGS__})))
 
 // Plans a copy of the only source's view (strided.c).
-bool rw_plan_copy(rw_plan *plan);
+bool rw_plan_copy(rw_fold_plan *plan);
 
 // For a copy whose views are simplified: reads no more of the source than it must (strided.c).
-void rw_plan_trim_copy(rw_plan *plan);
+void rw_plan_trim_copy(rw_fold_plan *plan);

@@ -40,17 +40,17 @@ static double length(rw_type type, const rw_lane *given) {
         if (fabs((double)given[i].integer) >= 0x1p52)
             return -1;
     int64_t span = given[LIMIT].integer - given[START].integer, delta = given[DELTA].integer;
-    return delta && rw_fits(type, span) ? fmax(ceil((double)span / (double)delta), 0) : -1;
+    return delta && rw_integer_fits(type, span) ? fmax(ceil((double)span / (double)delta), 0) : -1;
 }
 
-bool rw_plan_range(rw_plan *plan) {
+bool rw_plan_range(rw_fold_plan *plan) {
     rw_recipe *recipe = &plan->recipe;
     rw_lane given[OPERANDS];
     for (size_t i = 0; i < OPERANDS; i++) {
         const rw_tensor *operand = rw_plan_operand(plan, i);
         if (operand->type != recipe->type || operand->count != 1 || operand->rank > 1)
             return false;
-        rw_lanes_read(&(rw_source){.tensor = *operand}, 0, 1, &given[i]);
+        rw_lanes_read(&(rw_fold_source){.tensor = *operand}, 0, 1, &given[i]);
     }
     bool real = rw_type_is_float(recipe->type);
     double count = length(recipe->type, given);

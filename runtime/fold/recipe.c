@@ -51,8 +51,8 @@ bool rw_recipe_compute(rw_model *model, rw_recipe *recipe, void *out) {
 }
 
 typedef struct stream {
-    rw_recipe recipe;  // a copy, whose sources get loaded
-    rw_source *leader; // a source that is never loaded whole: its pieces set the pace
+    rw_recipe recipe;       // a copy, whose sources get loaded
+    rw_fold_source *leader; // a source that is never loaded whole: its pieces set the pace
     size_t position, band_count;
     void *band;
     rw_tensor_sink *sink;
@@ -87,10 +87,10 @@ static size_t band_count(const rw_recipe *recipe) {
 static bool run(rw_model *model, stream *s) {
     rw_arena_mark mark = model->scratch;
     rw_recipe *recipe = &s->recipe;
-    recipe->sources =
-        rw_arena_copy(&model->scratch, recipe->sources, recipe->source_count, sizeof(rw_source));
+    recipe->sources = rw_arena_copy(&model->scratch, recipe->sources, recipe->source_count,
+                                    sizeof(rw_fold_source));
     for (size_t i = 0; i < recipe->source_count; i++) {
-        rw_source *source = &recipe->sources[i];
+        rw_fold_source *source = &recipe->sources[i];
         if (recipe->elementwise && !s->leader && source->tensor.count == recipe->count)
             s->leader = source;
         else
@@ -131,9 +131,9 @@ bool rw_recipe_check(rw_model *model, const rw_recipe *recipe) {
 
 // ---- Identity
 
-static uint64_t hash_source(uint64_t hash, const rw_source *source) {
+static uint64_t hash_source(uint64_t hash, const rw_fold_source *source) {
     const rw_tensor *tensor = &source->tensor;
-    hash = rw_hash_bytes(hash, source->view.axes, (size_t)source->view.rank * sizeof(rw_axis));
+    hash = rw_hash_bytes(hash, source->view.axes, (size_t)source->view.rank * sizeof(rw_fold_axis));
     hash = rw_hash_mix(hash, (uint64_t)source->view.offset);
     switch (tensor->storage) {
     case RW_IN_FILE: return rw_hash_mix(hash, tensor->offset);
@@ -146,11 +146,11 @@ const rw_recipe *rw_recipe_keep(rw_model *model, const rw_recipe *recipe) {
     rw_arena *arena = &model->arena;
     rw_recipe *kept = rw_arena_copy(arena, recipe, 1, sizeof *recipe);
     kept->settings = rw_arena_copy(arena, kept->settings, kept->setting_count, sizeof(int64_t));
-    kept->sources = rw_arena_copy(arena, kept->sources, kept->source_count, sizeof(rw_source));
+    kept->sources = rw_arena_copy(arena, kept->sources, kept->source_count, sizeof(rw_fold_source));
     kept->hash = rw_hash_bytes(kept->code, kept->settings, kept->setting_count * sizeof(int64_t));
     for (size_t i = 0; i < kept->source_count; i++) {
         rw_view *view = &kept->sources[i].view;
-        view->axes = rw_arena_copy(arena, view->axes, (size_t)view->rank, sizeof(rw_axis));
+        view->axes = rw_arena_copy(arena, view->axes, (size_t)view->rank, sizeof(rw_fold_axis));
         kept->hash = hash_source(kept->hash, &kept->sources[i]);
     }
     return kept;
@@ -172,7 +172,7 @@ static bool same_elements(const rw_tensor *a, const rw_tensor *b) {
 
 static bool same_view(const rw_view *a, const rw_view *b) {
     return a->offset == b->offset && a->rank == b->rank &&
-           memcmp(a->axes, b->axes, (size_t)a->rank * sizeof(rw_axis)) == 0;
+           memcmp(a->axes, b->axes, (size_t)a->rank * sizeof(rw_fold_axis)) == 0;
 }
 
 bool rw_recipe_equal(const rw_recipe *a, const rw_recipe *b) {

@@ -5,10 +5,10 @@
 #include "runtime/fold/fold.h"
 #include "runtime/fold/view.h"
 
-typedef struct rw_source {
+typedef struct rw_fold_source {
     rw_tensor tensor; // RW_IN_MEMORY by the time that a kernel sees it
     rw_view view;
-} rw_source;
+} rw_fold_source;
 
 // Arithmetic is done on elements widened to 64 bits, a block at a time. Floats are `real`;
 // integers and bools are `integer`, and wrap as `bits`.
@@ -32,7 +32,7 @@ struct rw_recipe {
     rw_opcode code;
     rw_type type;
     size_t count;
-    rw_source *sources;
+    rw_fold_source *sources;
     int64_t *settings; // whatever else the kernel needs
     size_t source_count, setting_count;
 

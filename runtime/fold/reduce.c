@@ -15,7 +15,7 @@ static bool accumulate_integer(rw_opcode code, rw_type type, int64_t *total, int
         return false;
     bool overflow = code == RW_OP_ReduceProd ? __builtin_mul_overflow(*total, term, total)
                                              : __builtin_add_overflow(*total, term, total);
-    return !overflow && rw_fits(type, *total);
+    return !overflow && rw_integer_fits(type, *total);
 }
 
 static double accumulate_real(rw_opcode code, double total, double term) {
@@ -37,7 +37,7 @@ static bool accumulate(const rw_recipe *recipe, rw_lane *total, rw_lane term) {
 
 // Reads a line one element at a time.
 typedef struct reader {
-    const rw_source *source;
+    const rw_fold_source *source;
     size_t position, end, next, filled;
     rw_lane lanes[RW_BLOCK];
 } reader;
@@ -116,9 +116,9 @@ static bool reduce(const rw_recipe *recipe, size_t first, size_t count, rw_lane 
 }
 
 // Adds the data as a source with the axes in `set` last, and returns the length of a line.
-static int64_t plan_lines(rw_plan *plan, uint64_t set) {
+static int64_t plan_lines(rw_fold_plan *plan, uint64_t set) {
     rw_view *view = &rw_plan_source(plan, rw_plan_operand(plan, 0))->view;
-    rw_axis *sorted = view->axes + view->rank, *next = sorted;
+    rw_fold_axis *sorted = view->axes + view->rank, *next = sorted;
     int64_t length = 1;
     for (int i = 0; i < view->rank; i++)
         if (!(set >> i & 1))
@@ -134,7 +134,7 @@ static int64_t plan_lines(rw_plan *plan, uint64_t set) {
     return length;
 }
 
-static bool plan_reduction(rw_plan *plan, uint64_t set, bool last_index) {
+static bool plan_reduction(rw_fold_plan *plan, uint64_t set, bool last_index) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     bool keep = true;
     if (data->count == 0 || !rw_plan_flag(plan, "keepdims", &keep))
@@ -148,7 +148,7 @@ static bool plan_reduction(rw_plan *plan, uint64_t set, bool last_index) {
     return true;
 }
 
-bool rw_plan_reduce(rw_plan *plan) {
+bool rw_plan_reduce(rw_fold_plan *plan) {
     int64_t since = plan->recipe.code == RW_OP_ReduceSum ? 13 : 18;
     rw_int_list axes;
     uint64_t set = 0;
@@ -160,7 +160,7 @@ bool rw_plan_reduce(rw_plan *plan) {
     return plan_reduction(plan, set || none_if_empty ? set : UINT64_MAX, false);
 }
 
-bool rw_plan_arg_extreme(rw_plan *plan) {
+bool rw_plan_arg_extreme(rw_fold_plan *plan) {
     int64_t axis = rw_plan_int(plan, "axis", 0);
     bool last_index = false;
     plan->recipe.type = RW_I64;
@@ -190,7 +190,7 @@ static bool cum_sum(const rw_recipe *recipe, size_t first, size_t count, void *o
     return true;
 }
 
-bool rw_plan_cum_sum(rw_plan *plan) {
+bool rw_plan_cum_sum(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     int64_t axis = 0;
     bool exclusive = false, reverse = false;
@@ -200,7 +200,7 @@ bool rw_plan_cum_sum(rw_plan *plan) {
     int64_t length = plan_lines(plan, (uint64_t)1 << axis);
     if (reverse) {
         rw_view *view = &plan->recipe.sources[0].view;
-        rw_axis *line = &view->axes[view->rank - 1];
+        rw_fold_axis *line = &view->axes[view->rank - 1];
         view->offset = (length - 1) * line->step;
         line->step = -line->step;
     }

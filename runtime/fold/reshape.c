@@ -1,18 +1,18 @@
 // Operators that read only a shape, or change only a shape.
 #include "runtime/fold/plan.h"
 
-static bool keep_bytes(rw_plan *plan) {
+static bool keep_bytes(rw_fold_plan *plan) {
     rw_plan_source(plan, rw_plan_operand(plan, 0));
     return true;
 }
 
-bool rw_plan_identity(rw_plan *plan) {
+bool rw_plan_identity(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     return rw_plan_append(plan, data->dims, (size_t)data->rank) && keep_bytes(plan);
 }
 
 // The result is small, so it is copied before the numbers go away.
-static bool give_numbers(rw_plan *plan, const int64_t *numbers, size_t count) {
+static bool give_numbers(rw_fold_plan *plan, const int64_t *numbers, size_t count) {
     plan->recipe.type = RW_I64;
     rw_tensor literal = {
         .type = RW_I64,
@@ -30,7 +30,7 @@ static int64_t clamp_to_rank(int64_t position, int rank) {
     return position < 0 ? 0 : position > rank ? rank : position;
 }
 
-bool rw_plan_shape(rw_plan *plan) {
+bool rw_plan_shape(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     int64_t start = 0, end = data->rank;
     if (plan->opset >= 15) {
@@ -42,12 +42,12 @@ bool rw_plan_shape(rw_plan *plan) {
            give_numbers(plan, count ? data->dims + start : NULL, (size_t)count);
 }
 
-bool rw_plan_size(rw_plan *plan) {
+bool rw_plan_size(rw_fold_plan *plan) {
     int64_t count = (int64_t)rw_plan_operand(plan, 0)->count;
     return give_numbers(plan, &count, 1);
 }
 
-bool rw_plan_reshape(rw_plan *plan) {
+bool rw_plan_reshape(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     rw_int_list shape;
     bool allow_zero = false;
@@ -75,7 +75,7 @@ bool rw_plan_reshape(rw_plan *plan) {
     return keep_bytes(plan);
 }
 
-bool rw_plan_flatten(rw_plan *plan) {
+bool rw_plan_flatten(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     int64_t axis = rw_plan_int(plan, "axis", 1);
     if (axis != data->rank && !rw_wrap_index(&axis, data->rank))
@@ -86,7 +86,7 @@ bool rw_plan_flatten(rw_plan *plan) {
     return rw_plan_append(plan, dims, 2) && keep_bytes(plan);
 }
 
-bool rw_plan_squeeze(rw_plan *plan) {
+bool rw_plan_squeeze(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     rw_int_list axes;
     uint64_t dropped = 0;
@@ -103,7 +103,7 @@ bool rw_plan_squeeze(rw_plan *plan) {
     return keep_bytes(plan);
 }
 
-bool rw_plan_unsqueeze(rw_plan *plan) {
+bool rw_plan_unsqueeze(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     rw_int_list axes;
     uint64_t added = 0;

@@ -5,23 +5,23 @@
 enum { TRANSPOSED_RUN = 256, LARGEST_BAND = 4 << 20 };
 
 static bool copy_view(const rw_recipe *recipe, size_t first, size_t count, void *out) {
-    const rw_source *source = recipe->sources;
+    const rw_fold_source *source = recipe->sources;
     rw_view_copy(&source->view, source->tensor.data, rw_type_width(recipe->type), first, count,
                  out);
     return true;
 }
 
-bool rw_plan_copy(rw_plan *plan) {
+bool rw_plan_copy(rw_fold_plan *plan) {
     plan->recipe.bytes = copy_view;
     return true;
 }
 
 // Cuts a stored tensor down to the span that its view visits.
-static void trim(rw_source *source) {
+static void trim(rw_fold_source *source) {
     rw_tensor *tensor = &source->tensor;
     int64_t first = source->view.offset, last = first;
     for (int i = 0; i < source->view.rank; i++) {
-        rw_axis axis = source->view.axes[i];
+        rw_fold_axis axis = source->view.axes[i];
         *(axis.step < 0 ? &first : &last) += (axis.size - 1) * axis.step;
     }
     size_t width = rw_type_width(tensor->type);
@@ -34,11 +34,11 @@ static void trim(rw_source *source) {
     source->view.offset -= first;
 }
 
-void rw_plan_trim_copy(rw_plan *plan) {
+void rw_plan_trim_copy(rw_fold_plan *plan) {
     rw_recipe *recipe = &plan->recipe;
     if (recipe->bytes != copy_view)
         return;
-    rw_source *source = recipe->sources;
+    rw_fold_source *source = recipe->sources;
     const rw_view *view = &source->view;
     if (source->tensor.storage != RW_RECIPE)
         trim(source);
@@ -52,22 +52,22 @@ void rw_plan_trim_copy(rw_plan *plan) {
     }
 }
 
-static rw_view *view_of_data(rw_plan *plan) {
+static rw_view *view_of_data(rw_fold_plan *plan) {
     return &rw_plan_source(plan, rw_plan_operand(plan, 0))->view;
 }
 
-static bool copy_in_shape_of(rw_plan *plan, const rw_view *view) {
+static bool copy_in_shape_of(rw_fold_plan *plan, const rw_view *view) {
     for (plan->rank = 0; plan->rank < view->rank; plan->rank++)
         plan->dims[plan->rank] = view->axes[plan->rank].size;
     return rw_plan_copy(plan);
 }
 
-bool rw_plan_transpose(rw_plan *plan) {
+bool rw_plan_transpose(rw_fold_plan *plan) {
     rw_view *view = view_of_data(plan);
     const rw_attribute *perm = rw_plan_attribute(plan, "perm", RW_ATTRIBUTE_INTS);
     if (perm && perm->count != (size_t)view->rank)
         return false;
-    rw_axis *permuted = view->axes + view->rank;
+    rw_fold_axis *permuted = view->axes + view->rank;
     uint64_t seen = 0;
     for (int i = 0; i < view->rank; i++) {
         int64_t axis = perm ? perm->integers[i] : view->rank - 1 - i;
@@ -88,7 +88,8 @@ static int64_t clamp_bound(int64_t bound, int64_t size, int64_t lowest, int64_t 
     return bound > highest ? highest : bound;
 }
 
-static bool slice_axis(rw_view *view, rw_axis *axis, int64_t start, int64_t end, int64_t step) {
+static bool slice_axis(rw_view *view, rw_fold_axis *axis, int64_t start, int64_t end,
+                       int64_t step) {
     bool backward = step < 0;
     // Going backward, ONNX Runtime takes these ends to mean "all the way", and ONNX "nothing".
     if (step == 0 || (backward && (end == INT64_MAX || end == INT32_MAX)))
@@ -105,7 +106,7 @@ static bool slice_axis(rw_view *view, rw_axis *axis, int64_t start, int64_t end,
     return true;
 }
 
-bool rw_plan_slice(rw_plan *plan) {
+bool rw_plan_slice(rw_fold_plan *plan) {
     rw_view *view = view_of_data(plan);
     rw_int_list starts, ends, axes, steps;
     uint64_t sliced = 0;
@@ -127,7 +128,7 @@ bool rw_plan_slice(rw_plan *plan) {
 }
 
 // The length of this result, which starts at `start` on an axis of `size`; negative if invalid.
-static int64_t part_length(rw_plan *plan, int64_t start, int64_t size) {
+static int64_t part_length(rw_fold_plan *plan, int64_t start, int64_t size) {
     int64_t parts = plan->node->output_count;
     rw_int_list lengths;
     if (!rw_plan_moved_list(plan, "split", 13, &lengths))
@@ -142,12 +143,12 @@ static int64_t part_length(rw_plan *plan, int64_t start, int64_t size) {
     return length < size - start ? length : size - start;
 }
 
-bool rw_plan_split(rw_plan *plan) {
+bool rw_plan_split(rw_fold_plan *plan) {
     rw_view *view = view_of_data(plan);
     int64_t index = rw_plan_int(plan, "axis", 0);
     if (!rw_wrap_index(&index, view->rank))
         return false;
-    rw_axis *axis = &view->axes[index];
+    rw_fold_axis *axis = &view->axes[index];
     int64_t start = plan->previous ? plan->previous->end : 0;
     int64_t length = part_length(plan, start, axis->size), rest = axis->size - start;
     bool last = plan->index + 1 == plan->node->output_count;
@@ -159,7 +160,7 @@ bool rw_plan_split(rw_plan *plan) {
     return copy_in_shape_of(plan, view);
 }
 
-bool rw_plan_expand(rw_plan *plan) {
+bool rw_plan_expand(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     rw_int_list shape;
     return rw_plan_list(plan, 1, &shape) && rw_plan_append(plan, shape.items, shape.count) &&
@@ -168,17 +169,17 @@ bool rw_plan_expand(rw_plan *plan) {
            rw_plan_copy(plan);
 }
 
-bool rw_plan_tile(rw_plan *plan) {
+bool rw_plan_tile(rw_fold_plan *plan) {
     rw_view *view = view_of_data(plan);
     rw_int_list repeats;
     if (!rw_plan_list(plan, 1, &repeats) || repeats.count != (size_t)view->rank)
         return false;
     for (size_t i = repeats.count; i-- > 0;) {
-        rw_axis axis = view->axes[i];
+        rw_fold_axis axis = view->axes[i];
         if (repeats.items[i] < 0 ||
             __builtin_mul_overflow(axis.size, repeats.items[i], &plan->dims[i]))
             return false;
-        view->axes[2 * i] = (rw_axis){repeats.items[i], 0};
+        view->axes[2 * i] = (rw_fold_axis){repeats.items[i], 0};
         view->axes[2 * i + 1] = axis;
     }
     plan->rank = view->rank;
@@ -186,7 +187,7 @@ bool rw_plan_tile(rw_plan *plan) {
     return rw_plan_copy(plan);
 }
 
-bool rw_plan_constant_of_shape(rw_plan *plan) {
+bool rw_plan_constant_of_shape(rw_fold_plan *plan) {
     static const float zero = 0;
     const rw_attribute *given = rw_plan_attribute(plan, "value", RW_ATTRIBUTE_TENSOR);
     rw_tensor value = {.type = RW_F32, .count = 1, .size = sizeof zero, .data = &zero};

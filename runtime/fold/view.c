@@ -10,7 +10,7 @@ enum { TILE = 8 };
 void rw_view_simplify(rw_view *view) {
     int kept = 0;
     for (int i = 0; i < view->rank; i++) {
-        rw_axis axis = view->axes[i];
+        rw_fold_axis axis = view->axes[i];
         if (axis.size == 1)
             continue;
         if (kept && view->axes[kept - 1].step == axis.size * axis.step)
@@ -51,8 +51,8 @@ SPECIALIZED void copy_row(char *to, const char *from, int64_t step, int64_t coun
 
 // Fills whole rows from the source's columns. It follows a few of the source's rows at a time, and
 // fetches the next few meanwhile: they are too far apart for the processor to foresee.
-SPECIALIZED void transpose(char *restrict to, const char *restrict from, int64_t rows, rw_axis row,
-                           int64_t width) {
+SPECIALIZED void transpose(char *restrict to, const char *restrict from, int64_t rows,
+                           rw_fold_axis row, int64_t width) {
     int64_t column = 0, pitch = row.step * width;
     for (; column + TILE <= row.size; column += TILE) {
         const char *strip = from + column * pitch;
@@ -80,7 +80,7 @@ SPECIALIZED void copy(const rw_view *view, const char *data, int64_t width, int6
         copy_row(out, data + (view->offset + first * step) * width, step, end - first, width);
         return;
     }
-    rw_axis row = view->axes[view->rank - 1], stack = view->axes[view->rank - 2];
+    rw_fold_axis row = view->axes[view->rank - 1], stack = view->axes[view->rank - 2];
     for (int64_t column = first % row.size; first < end; column = 0) {
         const char *from = data + rw_view_locate(view, (size_t)first) * width;
         int64_t count = smaller(row.size - column, end - first), rows = 1;

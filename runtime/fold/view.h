@@ -4,14 +4,14 @@
 
 #include "runtime/facts/dim.h"
 
-typedef struct rw_axis {
+typedef struct rw_fold_axis {
     int64_t size, step; // in elements
-} rw_axis;
+} rw_fold_axis;
 
 typedef struct rw_view {
     int64_t offset;
     int rank;
-    rw_axis *axes;
+    rw_fold_axis *axes;
 } rw_view;
 
 // Drops and joins axes without changing the order. Only for a view of at least one element.

@@ -7,27 +7,27 @@
 // Attributes are searched by name, one by one.
 enum { MOST_ATTRIBUTES = 256 };
 
-static rw_graph *build_graph(rw_model *model, rw_scope *scope, rw_node *owner,
+static rw_graph *build_graph(rw_model *model, rw_io_scope *scope, rw_node *owner,
                              Onnx__GraphProto *proto);
 
 // ---- Names
 
-rw_binding *rw_scope_value(const rw_scope *scope, const char *name) {
-    rw_binding *binding = NULL;
+rw_io_binding *rw_scope_value(const rw_io_scope *scope, const char *name) {
+    rw_io_binding *binding = NULL;
     for (; scope && !binding; scope = scope->outer)
         binding = rw_map_find_named(&scope->bindings, name);
     return binding;
 }
 
-rw_binding *rw_scope_bind(rw_scope *scope, const char *name, rw_value *value) {
+rw_io_binding *rw_scope_bind(rw_io_scope *scope, const char *name, rw_value *value) {
     rw_arena *scratch = &scope->graph->model->scratch;
-    rw_binding *binding = RW_NEW(scratch, rw_binding);
-    *binding = (rw_binding){.name = name, .value = value};
+    rw_io_binding *binding = RW_NEW(scratch, rw_io_binding);
+    *binding = (rw_io_binding){.name = name, .value = value};
     rw_map_add_named(&scope->bindings, scratch, binding);
     return binding;
 }
 
-static const char *qualify(const rw_scope *scope, const char *name) {
+static const char *qualify(const rw_io_scope *scope, const char *name) {
     if (!scope->call || !*name)
         return name;
     return rw_arena_format(&scope->graph->model->arena, "%s/%s", scope->call->prefix, name);
@@ -37,12 +37,12 @@ static _Noreturn void fail_defined_twice(rw_model *model, const char *name) {
     rw_fail(&model->trap, RW_ERROR_MODEL, "the value \"%s\" is defined twice", name);
 }
 
-static rw_value *define(rw_scope *scope, const char *name) {
+static rw_value *define(rw_io_scope *scope, const char *name) {
     rw_model *model = scope->graph->model;
     if (!name || !*name)
         rw_fail(&model->trap, RW_ERROR_MODEL, "a graph has an input or initializer with no name");
     bool added = false;
-    rw_binding *binding =
+    rw_io_binding *binding =
         rw_named_item(&scope->bindings, &model->scratch, name, sizeof *binding, &added);
     if (added) {
         binding->value = rw_value_new(scope->graph);
@@ -54,15 +54,15 @@ static rw_value *define(rw_scope *scope, const char *name) {
     return binding->value;
 }
 
-static rw_value *own_value(const rw_scope *scope, const char *name) {
-    const rw_binding *binding = rw_map_find_named(&scope->bindings, rw_or_empty(name));
+static rw_value *own_value(const rw_io_scope *scope, const char *name) {
+    const rw_io_binding *binding = rw_map_find_named(&scope->bindings, rw_or_empty(name));
     return binding ? binding->value : NULL;
 }
 
-static rw_value *find_operand(const rw_scope *scope, const rw_node *user, const char *name) {
+static rw_value *find_operand(const rw_io_scope *scope, const rw_node *user, const char *name) {
     if (!*name)
         return NULL;
-    const rw_binding *binding = rw_scope_value(scope, name);
+    const rw_io_binding *binding = rw_scope_value(scope, name);
     if (!binding || binding->awaited)
         rw_fail(&scope->graph->model->trap, RW_ERROR_MODEL,
                 "the value \"%s\" is undefined, but the %s node \"%s\" reads it", name,
@@ -87,7 +87,7 @@ static const char *const *read_strings(rw_model *model, const Onnx__AttributePro
 }
 
 // Stores an attribute's value, if it is of a kind that the IR has.
-static rw_attribute_kind read_value(rw_scope *scope, rw_node *node, rw_attribute *attribute) {
+static rw_attribute_kind read_value(rw_io_scope *scope, rw_node *node, rw_attribute *attribute) {
     rw_model *model = scope->graph->model;
     Onnx__AttributeProto *proto = attribute->proto;
     switch (proto->type) {
@@ -117,13 +117,13 @@ static rw_attribute_kind read_value(rw_scope *scope, rw_node *node, rw_attribute
         if (!proto->g)
             return RW_ATTRIBUTE_OPAQUE;
         attribute->graph =
-            build_graph(model, &(rw_scope){.outer = scope, .call = scope->call}, node, proto->g);
+            build_graph(model, &(rw_io_scope){.outer = scope, .call = scope->call}, node, proto->g);
         return RW_ATTRIBUTE_GRAPH;
     default: return RW_ATTRIBUTE_OPAQUE;
     }
 }
 
-static rw_attribute read_attribute(rw_scope *scope, rw_node *node, Onnx__AttributeProto *proto) {
+static rw_attribute read_attribute(rw_io_scope *scope, rw_node *node, Onnx__AttributeProto *proto) {
     rw_attribute attribute = {.proto = proto};
     attribute.kind = read_value(scope, node, &attribute);
     if (rw_has_opaque_graphs(proto))
@@ -134,7 +134,8 @@ static rw_attribute read_attribute(rw_scope *scope, rw_node *node, Onnx__Attribu
 }
 
 // Finds what a function's body refers to: the call's attribute, or else the default.
-static bool read_reference(rw_scope *scope, rw_node *node, const char *name, rw_attribute *found) {
+static bool read_reference(rw_io_scope *scope, rw_node *node, const char *name,
+                           rw_attribute *found) {
     const rw_attribute *given = rw_node_attribute(scope->call->node, name);
     if (given) {
         *found = *given;
@@ -150,7 +151,7 @@ static bool read_reference(rw_scope *scope, rw_node *node, const char *name, rw_
     return false;
 }
 
-static void build_attributes(rw_scope *scope, rw_node *node) {
+static void build_attributes(rw_io_scope *scope, rw_node *node) {
     rw_model *model = scope->graph->model;
     if (node->proto->n_attribute > MOST_ATTRIBUTES)
         rw_fail(&model->trap, RW_ERROR_LIMIT,
@@ -176,7 +177,7 @@ static void build_attributes(rw_scope *scope, rw_node *node) {
 
 // ---- Nodes
 
-static rw_node *declare_node(rw_scope *scope, Onnx__NodeProto *proto) {
+static rw_node *declare_node(rw_io_scope *scope, Onnx__NodeProto *proto) {
     rw_model *model = scope->graph->model;
     rw_op *op = rw_model_op(model, proto->domain, rw_or_empty(proto->op_type));
     if (op->code == RW_OP_SINK)
@@ -191,7 +192,7 @@ static rw_node *declare_node(rw_scope *scope, Onnx__NodeProto *proto) {
     return node;
 }
 
-static void connect_node(rw_scope *scope, rw_node *node) {
+static void connect_node(rw_io_scope *scope, rw_node *node) {
     const Onnx__NodeProto *proto = node->proto;
     for (size_t i = 0; i < proto->n_input; i++)
         rw_node_set_input(node, i, find_operand(scope, node, proto->input[i]));
@@ -207,7 +208,7 @@ static void connect_node(rw_scope *scope, rw_node *node) {
         rw_opaque_keep(scope, &proto->device_configurations[i]->base);
 }
 
-void rw_build_nodes(rw_scope *scope, Onnx__NodeProto **protos, size_t count) {
+void rw_build_nodes(rw_io_scope *scope, Onnx__NodeProto **protos, size_t count) {
     rw_arena *scratch = &scope->graph->model->scratch;
     rw_map_reserve(&scope->bindings, scratch, scope->bindings.count + count);
     rw_node **nodes = RW_ARRAY(scratch, rw_node *, count);
@@ -219,7 +220,7 @@ void rw_build_nodes(rw_scope *scope, Onnx__NodeProto **protos, size_t count) {
 
 // ---- Graphs
 
-static void build_initializers(rw_scope *scope) {
+static void build_initializers(rw_io_scope *scope) {
     rw_graph *graph = scope->graph;
     rw_model *model = graph->model;
     for (size_t i = 0; i < graph->proto->n_initializer; i++) {
@@ -237,7 +238,7 @@ static void build_initializers(rw_scope *scope) {
     }
 }
 
-static void build_inputs(rw_scope *scope) {
+static void build_inputs(rw_io_scope *scope) {
     rw_graph *graph = scope->graph;
     rw_model *model = graph->model;
     for (size_t i = 0; i < graph->proto->n_input; i++) {
@@ -255,11 +256,11 @@ static void build_inputs(rw_scope *scope) {
     }
 }
 
-static void build_outputs(rw_scope *scope) {
+static void build_outputs(rw_io_scope *scope) {
     rw_graph *graph = scope->graph;
     for (size_t i = 0; i < graph->proto->n_output; i++) {
         const char *name = rw_or_empty(graph->proto->output[i]->name);
-        const rw_binding *binding = rw_scope_value(scope, name);
+        const rw_io_binding *binding = rw_scope_value(scope, name);
         if (!binding || !binding->value || binding->awaited)
             rw_fail(&graph->model->trap, RW_ERROR_MODEL, "the graph output \"%s\" is undefined",
                     name);
@@ -267,7 +268,7 @@ static void build_outputs(rw_scope *scope) {
     }
 }
 
-static rw_graph *build_graph(rw_model *model, rw_scope *scope, rw_node *owner,
+static rw_graph *build_graph(rw_model *model, rw_io_scope *scope, rw_node *owner,
                              Onnx__GraphProto *proto) {
     scope->graph = rw_graph_new(model, owner, proto->n_output);
     scope->graph->proto = proto;
@@ -287,7 +288,7 @@ static rw_graph *build_graph(rw_model *model, rw_scope *scope, rw_node *owner,
 
 void rw_build_main_graph(rw_model *model) {
     const Onnx__ModelProto *proto = model->io->proto;
-    rw_scope scope = {0};
+    rw_io_scope scope = {0};
     model->graph = build_graph(model, &scope, NULL, proto->graph);
     for (size_t i = 0; i < proto->n_training_info; i++)
         rw_opaque_keep(&scope, &proto->training_info[i]->base);

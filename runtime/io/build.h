@@ -3,11 +3,11 @@
 
 #include "runtime/io/message.h"
 
-typedef struct rw_binding {
+typedef struct rw_io_binding {
     const char *name;
     rw_value *value; // NULL for an operand that a call omits
     bool awaited;    // a result of a call, which the function's body has yet to define
-} rw_binding;
+} rw_io_binding;
 
 // The call whose function is being built in its place.
 typedef struct rw_call {
@@ -17,31 +17,31 @@ typedef struct rw_call {
 } rw_call;
 
 // The names of one graph, or of one function's body.
-typedef struct rw_scope {
+typedef struct rw_io_scope {
     rw_graph *graph;
-    const struct rw_scope *outer;
+    const struct rw_io_scope *outer;
     const rw_call *call;
     rw_map bindings;
-} rw_scope;
+} rw_io_scope;
 
 // ---- build.c. Scopes live in the model's scratch arena, which the caller rewinds.
 
 void rw_build_main_graph(rw_model *model);
 
 // Adds nodes, which need not be sorted, to the end of the scope's graph.
-void rw_build_nodes(rw_scope *scope, Onnx__NodeProto **protos, size_t count);
+void rw_build_nodes(rw_io_scope *scope, Onnx__NodeProto **protos, size_t count);
 
-rw_binding *rw_scope_bind(rw_scope *scope, const char *name, rw_value *value);
-rw_binding *rw_scope_value(const rw_scope *scope, const char *name);
+rw_io_binding *rw_scope_bind(rw_io_scope *scope, const char *name, rw_value *value);
+rw_io_binding *rw_scope_value(const rw_io_scope *scope, const char *name);
 
 // ---- opaque.c: messages that name values, but that Rewire does not edit
 
 // Checks the tensors in a message, and pins the values that it names.
-void rw_opaque_keep(const rw_scope *scope, ProtobufCMessage *message);
+void rw_opaque_keep(const rw_io_scope *scope, ProtobufCMessage *message);
 
 // Pins the statistics of a BatchNormalization that is training, as ONNX Runtime updates them in
 // place.
-void rw_opaque_keep_statistics(const rw_scope *scope, const rw_node *node);
+void rw_opaque_keep_statistics(const rw_io_scope *scope, const rw_node *node);
 
 // The names that the opaque graphs among a node's attributes take from outside. They become
 // operands, after the node's own, so that it stays behind their producers.

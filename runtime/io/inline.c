@@ -141,7 +141,7 @@ static bool can_inline(inliner *self, const rw_node *call, const rw_function *fu
 
 // The body will define the call's results themselves, so that they keep their names. False if a
 // result would be an operand that is omitted, or would lose a pinned name.
-static bool bind_interface(rw_scope *scope) {
+static bool bind_interface(rw_io_scope *scope) {
     const rw_node *call = scope->call->node;
     const Onnx__FunctionProto *function = scope->call->function;
     for (size_t i = 0; i < function->n_input; i++) {
@@ -152,7 +152,7 @@ static bool bind_interface(rw_scope *scope) {
     for (size_t i = 0; i < call->output_count; i++) {
         if (!call->outputs[i])
             continue;
-        const rw_binding *binding = rw_scope_value(scope, function->output[i]);
+        const rw_io_binding *binding = rw_scope_value(scope, function->output[i]);
         if (!binding)
             rw_scope_bind(scope, function->output[i], call->outputs[i])->awaited = true;
         else if (!binding->value || call->outputs[i]->pinned)
@@ -161,13 +161,13 @@ static bool bind_interface(rw_scope *scope) {
     return true;
 }
 
-static void forward_results(const rw_scope *scope) {
+static void forward_results(const rw_io_scope *scope) {
     const rw_node *call = scope->call->node;
     const Onnx__FunctionProto *function = scope->call->function;
     for (size_t i = 0; i < call->output_count; i++) {
         if (!call->outputs[i])
             continue;
-        const rw_binding *binding = rw_scope_value(scope, function->output[i]);
+        const rw_io_binding *binding = rw_scope_value(scope, function->output[i]);
         if (binding->awaited)
             rw_fail(&call->graph->model->trap, RW_ERROR_MODEL,
                     "the output \"%s\" of the function \"%s\" is undefined", binding->name,
@@ -180,7 +180,7 @@ static bool replace_call(rw_node *node, const Onnx__FunctionProto *function) {
     rw_graph *graph = node->graph;
     const char *prefix = *node->name ? node->name : node->op->name;
     rw_call call = {node, function, strlen(prefix) <= LONGEST_PREFIX ? prefix : "inlined"};
-    rw_scope scope = {.graph = graph, .call = &call};
+    rw_io_scope scope = {.graph = graph, .call = &call};
     if (!bind_interface(&scope))
         return false;
     rw_node *last = graph->last;

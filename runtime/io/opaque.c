@@ -6,12 +6,12 @@ bool rw_has_opaque_graphs(const Onnx__AttributeProto *attribute) {
 }
 
 // A pinned initializer is no constant: training may update it.
-static void pin(const rw_scope *scope, const char *name) {
+static void pin(const rw_io_scope *scope, const char *name) {
     rw_model *model = scope->graph->model;
     if (!name || !*name)
         return;
     RW_PUSH(&model->arena, &model->io->reserved_names, name);
-    const rw_binding *binding = rw_scope_value(scope, name);
+    const rw_io_binding *binding = rw_scope_value(scope, name);
     if (binding && binding->value) {
         binding->value->pinned = true;
         binding->value->constant = NULL;
@@ -36,12 +36,12 @@ static void pin_strings(void *scope, ProtobufCMessage *message) {
     }
 }
 
-void rw_opaque_keep(const rw_scope *scope, ProtobufCMessage *message) {
+void rw_opaque_keep(const rw_io_scope *scope, ProtobufCMessage *message) {
     rw_tensors_read(scope->graph->model, message);
     rw_message_walk(message, pin_strings, (void *)scope);
 }
 
-void rw_opaque_keep_statistics(const rw_scope *scope, const rw_node *node) {
+void rw_opaque_keep_statistics(const rw_io_scope *scope, const rw_node *node) {
     enum { MEAN = 3, VARIANCE };
     if (node->op->code != RW_OP_BatchNormalization || node->output_count == 1)
         return;

@@ -14,10 +14,10 @@ typedef struct rw_matched {
     bool kept;
 } rw_matched;
 
-typedef struct rw_replacement {
+typedef struct rw_substitution {
     rw_value *old, *value;
     rw_index span;
-} rw_replacement;
+} rw_substitution;
 
 typedef struct rw_attempt {
     // For the whole run.
@@ -50,7 +50,7 @@ typedef struct rw_attempt {
     rw_index withheld_span;
     unsigned folding; // how many fold() calls enclose the expression being built
     RW_VECTOR(rw_node *) made;
-    RW_VECTOR(rw_replacement) replacements;
+    RW_VECTOR(rw_substitution) replacements;
 } rw_attempt;
 
 // ---- match.c

@@ -127,11 +127,11 @@ static rw_datum argument(const call *self, const rw_table_param *param) {
 // The operands that a parameter stands for.
 static rw_datum operands_of(const call *self, const rw_table_param *param) {
     if (!(self->given >> param->key & 1))
-        return rw_list(&self->arguments[param->key], 0);
+        return rw_items_datum(&self->arguments[param->key], 0);
     const rw_datum *datum = &self->arguments[param->key];
     return param->flags & RW_PARAM_VARIADIC && datum->kind == RW_DATUM_LIST
                ? *datum
-               : rw_list(datum, !rw_is_none(*datum));
+               : rw_items_datum(datum, !rw_is_none(*datum));
 }
 
 // ---- Operands and attributes
@@ -323,7 +323,7 @@ rw_datum rw_build_node(rw_attempt *attempt, const rw_table_expr *expr) {
     rw_datum *items = rw_items(attempt->model, node->output_count);
     for (size_t i = 0; i < node->output_count; i++)
         items[i] = rw_tensor_datum(values[i]);
-    return rw_list(items, node->output_count);
+    return rw_items_datum(items, node->output_count);
 }
 
 void rw_build_undo(rw_attempt *attempt, size_t kept) {

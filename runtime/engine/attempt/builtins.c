@@ -93,7 +93,8 @@ static rw_datum slice(rw_datum list, rw_datum from, rw_datum to) {
     if (!rw_datum_integer(from, &start) || !rw_datum_integer(to, &end))
         return RW_UNKNOWN_DATUM;
     size_t first = clamp_position(start, list.count), last = clamp_position(end, list.count);
-    return first < last ? rw_list(list.items + first, last - first) : rw_list(NULL, 0);
+    return first < last ? rw_items_datum(list.items + first, last - first)
+                        : rw_items_datum(NULL, 0);
 }
 
 // The first place at which a list is proved to hold an item, or -1 if it is proved not to.
@@ -112,7 +113,7 @@ static rw_datum reversed(rw_attempt *self, rw_datum list) {
     rw_datum *items = rw_items(self->model, list.count);
     for (size_t i = 0; i < list.count; i++)
         items[i] = list.items[list.count - 1 - i];
-    return rw_list(items, list.count);
+    return rw_items_datum(items, list.count);
 }
 
 static rw_datum broadcast(rw_attempt *self, rw_datum a, rw_datum b) {
@@ -129,7 +130,7 @@ static rw_datum broadcast(rw_attempt *self, rw_datum a, rw_datum b) {
             return RW_UNKNOWN_DATUM;
         items[rank - back] = rw_symbolic(size);
     }
-    return rw_list(items, rank);
+    return rw_items_datum(items, rank);
 }
 
 static rw_datum list_function(rw_attempt *self, rw_builtin builtin, rw_datum list,
@@ -160,7 +161,7 @@ static rw_datum range(rw_attempt *self, rw_datum end) {
     rw_datum *items = rw_items(self->model, (size_t)count);
     for (int64_t i = 0; i < count; i++)
         items[i] = rw_int(i);
-    return rw_list(items, (size_t)count);
+    return rw_items_datum(items, (size_t)count);
 }
 
 static rw_datum split(rw_attempt *self, rw_datum text, rw_datum separator) {
@@ -175,7 +176,7 @@ static rw_datum split(rw_attempt *self, rw_datum text, rw_datum separator) {
         items[count++] = rw_string(rw_arena_string(&self->model->scratch, next, length));
         next = end ? end + gap : NULL;
     }
-    return rw_list(items, count);
+    return rw_items_datum(items, count);
 }
 
 // ---- What is known

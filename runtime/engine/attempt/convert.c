@@ -40,7 +40,7 @@ rw_value *rw_convert_to_tensor(rw_attempt *attempt, rw_datum datum, rw_type type
     if (datum.kind == RW_DATUM_TENSOR)
         return datum.value;
     bool scalar = datum.kind != RW_DATUM_LIST;
-    rw_datum numbers = scalar ? rw_list(&datum, 1) : datum;
+    rw_datum numbers = scalar ? rw_items_datum(&datum, 1) : datum;
     bool has_floats = false, has_integers = !numbers.count, has_symbols = false;
     for (size_t i = 0; i < numbers.count; i++) {
         rw_datum item = numbers.items[i];

@@ -52,7 +52,7 @@ static rw_datum evaluate_list(rw_attempt *self, const rw_table_expr *expr) {
         spread |= is_spread;
     }
     if (!spread)
-        return rw_list(parts, count);
+        return rw_items_datum(parts, count);
 
     rw_datum *items = rw_items(self->model, count), *next = items;
     for (size_t i = 0; i < expr->children.count; i++) {
@@ -62,7 +62,7 @@ static rw_datum evaluate_list(rw_attempt *self, const rw_table_expr *expr) {
             for (size_t j = 0; j < parts[i].count; j++)
                 *next++ = parts[i].items[j];
     }
-    return rw_list(items, count);
+    return rw_items_datum(items, count);
 }
 
 static rw_datum evaluate_for(rw_attempt *self, const rw_table_expr *expr) {
@@ -82,7 +82,7 @@ static rw_datum evaluate_for(rw_attempt *self, const rw_table_expr *expr) {
             return RW_REFUSED;
         burn_items(self, items[count++]);
     }
-    return rw_list(items, count);
+    return rw_items_datum(items, count);
 }
 
 // ---- Calls
@@ -210,7 +210,7 @@ static rw_datum evaluate_replace(rw_attempt *self, const rw_table_expr *expr) {
         return RW_REFUSED;
     }
     RW_PUSH(&self->model->arena, &self->replacements,
-            (rw_replacement){old.value, value, expr->span});
+            (rw_substitution){old.value, value, expr->span});
     return rw_tensor_datum(value);
 }
 

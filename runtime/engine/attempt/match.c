@@ -136,7 +136,7 @@ static rw_truth open_list(rw_attempt *self, const rw_table_step *step, rw_datum 
 }
 
 static rw_datum sublist(rw_datum list, size_t first, size_t count) {
-    return rw_list(count ? list.items + first : NULL, count);
+    return rw_items_datum(count ? list.items + first : NULL, count);
 }
 
 static rw_truth choose_cut(rw_attempt *self, const rw_table_step *step, rw_datum list,

@@ -25,7 +25,7 @@ static rw_datum read_list(rw_model *model, const rw_attribute *attribute) {
         else
             items[i] = rw_string(attribute->strings[i]);
     }
-    return rw_list(items, attribute->count);
+    return rw_items_datum(items, attribute->count);
 }
 
 _Static_assert(RW_PARAM_TENSOR - RW_PARAM_INT == RW_ATTRIBUTE_TENSOR - RW_ATTRIBUTE_INT,
@@ -64,7 +64,7 @@ rw_datum rw_param_given(rw_attempt *attempt, rw_datum node, const rw_table_param
     rw_datum *items = rw_items(attempt->model, count);
     for (size_t i = 0; i < count; i++)
         items[i] = rw_tensor_datum(node.node->inputs[position + i].value);
-    return rw_list(items, count);
+    return rw_items_datum(items, count);
 }
 
 // A parameter that this version lacks behaves as the default of a version that has it.
@@ -101,7 +101,7 @@ static rw_datum as_axes(rw_model *model, rw_datum datum, int rank, bool is_set) 
         if (items[i].kind != RW_DATUM_INT || (rank >= 0 && items[i].dim.offset == rank))
             return RW_UNKNOWN_DATUM;
     }
-    datum = rw_list(items, datum.count);
+    datum = rw_items_datum(items, datum.count);
     if (is_set && datum.count > 1)
         datum = rw_sorted_datum(model, datum);
     datum.is_set = is_set;

@@ -85,7 +85,7 @@ static bool refuse_replacement(rw_attempt *self, rw_index span, const char *mess
     return false;
 }
 
-static bool check_facts(rw_attempt *self, const rw_replacement *replacement) {
+static bool check_facts(rw_attempt *self, const rw_substitution *replacement) {
     const rw_facts *old = &replacement->old->facts, *new = &replacement->value->facts;
     rw_truth type = !old->type || !new->type ? RW_UNPROVED
                     : old->type == new->type ? RW_TRUE
@@ -108,7 +108,7 @@ static bool check_facts(rw_attempt *self, const rw_replacement *replacement) {
 }
 
 static bool check_replacements(rw_attempt *self, rw_index span) {
-    rw_replacement *replacements = self->replacements.items;
+    rw_substitution *replacements = self->replacements.items;
     size_t count = 0;
     for (size_t i = 0; i < self->replacements.count; i++)
         if (replacements[i].old != replacements[i].value)
@@ -187,7 +187,7 @@ static void commit(rw_attempt *self) {
             if (node->inputs[j].value)
                 rw_editor_wake(editor, node->inputs[j].value);
     }
-    const rw_replacement *replacements = self->replacements.items;
+    const rw_substitution *replacements = self->replacements.items;
     for (size_t i = 0; i < self->replacements.count; i++)
         rw_editor_replace(editor, replacements[i].old, replacements[i].value);
     for (size_t i = 0; i < self->replacements.count; i++) {

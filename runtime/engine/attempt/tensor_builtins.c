@@ -158,7 +158,7 @@ static rw_datum reshape_target(rw_model *model, rw_datum tensor, rw_datum wanted
         target[last_computed] = rw_int(-1);
     else if (!all_safe)
         return RW_UNKNOWN_DATUM;
-    return rw_list(target, wanted.count);
+    return rw_items_datum(target, wanted.count);
 }
 
 static rw_datum contents(rw_model *model, rw_datum tensor) {
@@ -166,7 +166,7 @@ static rw_datum contents(rw_model *model, rw_datum tensor) {
         return rw_list_datum(model, tensor);
     rw_datum *item = rw_items(model, 1);
     *item = rw_scalar_datum(tensor);
-    return item->kind == RW_DATUM_INT ? rw_list(item, 1) : RW_UNKNOWN_DATUM;
+    return item->kind == RW_DATUM_INT ? rw_items_datum(item, 1) : RW_UNKNOWN_DATUM;
 }
 
 static rw_datum made_by(rw_model *model, const rw_value *value) {

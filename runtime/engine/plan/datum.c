@@ -61,12 +61,12 @@ static rw_datum list_of_dims(rw_model *model, const rw_dim *dims, size_t count) 
     rw_datum *items = rw_items(model, count);
     for (size_t i = 0; i < count; i++)
         items[i] = rw_symbolic(dims[i]);
-    return rw_list(items, count);
+    return rw_items_datum(items, count);
 }
 
 rw_datum rw_shape_datum(rw_model *model, rw_datum tensor) {
     if (tensor.kind == RW_DATUM_INT || tensor.kind == RW_DATUM_FLOAT) // an attribute at this opset
-        return rw_list(NULL, 0);
+        return rw_items_datum(NULL, 0);
     if (tensor.kind != RW_DATUM_TENSOR || rw_facts_rank(&tensor.value->facts) < 0)
         return RW_UNKNOWN_DATUM;
     const rw_shape *shape = tensor.value->facts.shape;
@@ -86,7 +86,7 @@ rw_datum rw_list_datum(rw_model *model, rw_datum datum) {
     rw_datum *items = rw_items(model, value->constant->count);
     for (size_t i = 0; i < value->constant->count; i++)
         items[i] = element(value->constant, i);
-    return rw_list(items, value->constant->count);
+    return rw_items_datum(items, value->constant->count);
 }
 
 static int compare_numbers(const void *a, const void *b) {
@@ -104,7 +104,7 @@ rw_datum rw_sorted_datum(rw_model *model, rw_datum list) {
         items[i].dim = rw_dim_of(number);
     }
     qsort(items, list.count, sizeof *items, compare_numbers);
-    return rw_list(items, list.count);
+    return rw_items_datum(items, list.count);
 }
 
 // ---- Equality
@@ -163,7 +163,7 @@ static rw_datum in_order_of_set(rw_model *model, rw_datum list, rw_datum set) {
     rw_datum *items = rw_items(model, list.count);
     for (size_t i = 0; i < list.count; i++)
         items[i] = from_front(list.items[i], set.items[0].axis_rank);
-    return rw_sorted_datum(model, rw_list(items, list.count));
+    return rw_sorted_datum(model, rw_items_datum(items, list.count));
 }
 
 static rw_truth lists_equal(rw_model *model, rw_datum a, rw_datum b, bool approximate) {

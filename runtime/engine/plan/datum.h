@@ -80,7 +80,7 @@ static inline rw_datum rw_tensor_datum(rw_value *value) {
     return value ? (rw_datum){.kind = RW_DATUM_TENSOR, .value = value} : RW_NONE;
 }
 
-static inline rw_datum rw_list(const rw_datum *items, size_t count) {
+static inline rw_datum rw_items_datum(const rw_datum *items, size_t count) {
     return (rw_datum){.kind = RW_DATUM_LIST, .count = (uint32_t)count, .items = items};
 }
 
