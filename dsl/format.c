@@ -12,7 +12,7 @@ typedef rw_grammar_token_kind_t token_kind;
 // The file, or what lies between a pair of brackets.
 typedef struct frame {
     token_kind opener; // TOKEN_END for the file
-    bool is_rule, is_index, is_aligned;
+    bool is_rule, is_target, is_index, is_aligned;
     size_t indent;       // of a line that starts an item
     size_t outer_indent; // of a line that starts with the closer
     size_t line_indent;  // of the latest line that started in this frame, or around it
@@ -129,8 +129,9 @@ static size_t indent_of(formatter *out, token_kind kind) {
 static void open_frame(formatter *out, rw_token opener) {
     const frame *outer = top(out);
     frame inner = {.opener = opener.kind, .leader = TOKEN_END};
-    inner.is_rule = opener.kind == TOKEN_OPEN_BRACE && outer->opener == TOKEN_END &&
-                    outer->leader == TOKEN_RULE;
+    bool is_outermost = opener.kind == TOKEN_OPEN_BRACE && outer->opener == TOKEN_END;
+    inner.is_rule = is_outermost && outer->leader == TOKEN_RULE;
+    inner.is_target = is_outermost && outer->leader == TOKEN_TARGET;
     inner.is_index =
         opener.kind == TOKEN_OPEN_BRACKET && out->last.ends_operand && !out->last.is_type;
     inner.is_aligned = !ends_line(opener) && out->column <= FURTHEST_ALIGNMENT;
@@ -145,7 +146,8 @@ static written describe(formatter *out, rw_token token, bool starts_line) {
     token_kind kind = token.kind;
     bool is_clause = in->is_rule && in->leader == TOKEN_END;
     bool names_target = in->opener == TOKEN_END && out->last.kind == TOKEN_FOR;
-    bool is_atom = kind >= TOKEN_NAME && kind <= TOKEN_TRUE && !is_clause && !names_target;
+    bool is_keyword = is_clause || names_target || (in->is_target && in->leader == TOKEN_END);
+    bool is_atom = kind >= TOKEN_NAME && kind <= TOKEN_TRUE && !is_keyword;
     return (written){
         .kind = kind,
         .ends_operand = is_atom || is_closer(kind) || kind == TOKEN_QUESTION,
@@ -166,7 +168,7 @@ static bool ends_item(const frame *in, rw_token token, token_kind next) {
     if (token.kind != TOKEN_CLOSE_BRACE)
         return token.kind == TOKEN_SEMICOLON;
     if (!in->is_rule)
-        return in->opener == TOKEN_END && in->leader == TOKEN_RULE;
+        return in->opener == TOKEN_END && (in->leader == TOKEN_RULE || in->leader == TOKEN_TARGET);
     return starts_clause(next) || next == TOKEN_CLOSE_BRACE;
 }
 

@@ -56,6 +56,8 @@ static void yyerror(const rw_span *span, rw_parser *parser, const char *message)
 %token DOMAIN "domain" EXTERN "extern" FIRES "fires" FN "fn" IMPORT "import" LIKE "like"
 %token MATCH "match" OFF "off" OP "op" OPSET "opset" PATTERN "pattern" PHASE "phase"
 %token PRESERVES "preserves" PRIVATE "private" REFUSES "refuses" REWRITE "rewrite" RULE "rule"
+%token DISABLE "disable" ENABLE "enable" EXTENDS "extends" LACKS "lacks" LIMIT "limit"
+%token LOWERS "lowers"
 %token SHAPE "shape" SINCE "since" TARGET "target" UNTIL "until" VERSION "version"
 
 // Reserved words, and then all that can continue an expression.
@@ -81,12 +83,14 @@ static void yyerror(const rw_span *span, rw_parser *parser, const char *message)
 %precedence "~" "keep"
 %precedence "?" "["
 
-%type <rw_syntax *> declaration before body since until only_for param role result constraint
+%type <rw_syntax *> declaration before body since until only_for role constraint
+%type <rw_syntax *> extends lacked condition switch reason sizes
 %type <rw_syntax *> clause option statement guard block item typed type element argument
 %type <rw_syntax *> list expression bound primary path name word int string
 %type <rw_syntax_list> declarations formals names params param_list results result_list
 %type <rw_syntax_list> constraints constraint_list type_set clauses paths options inputs input_list
 %type <rw_syntax_list> statements targets elements element_list arguments argument_list
+%type <rw_syntax_list> param result target_clauses target_clause lacked_list strings
 %type <uint16_t> always traits marks outcome
 
 %%
@@ -109,16 +113,26 @@ declaration
     | "fn" name "=" expression ";"
         { $$ = NODE(FN, @$, .left = $2, .right = $4, .marks = RW_MARK_CONST); }
     | "extern" "fn" name formals ";"        { $$ = NODE(EXTERN, @$, .left = $3, .items = $4.first); }
-    | "phase" name before always ";" { $$ = NODE(PHASE, @$, .left = $2, .right = $3, .marks = $4); }
+    | "phase" name only_for before always ";"
+        { $$ = NODE(PHASE, @$, .left = $2, .right = $before, .third = $only_for, .marks = $always); }
     | "assumption" name ";"                 { $$ = NODE(ASSUMPTION, @$, .left = $2); }
     | "assumption" name ":" name ";"        { $$ = NODE(ASSUMPTION, @$, .left = $2, .right = $4); }
-    | "target" name ";"                     { $$ = NODE(TARGET, @$, .left = $2); }
+    | "target" name extends ";"             { $$ = NODE(TARGET, @$, .left = $2, .right = $3); }
+    | "target" name extends "{" target_clauses "}"
+        { $$ = NODE(TARGET, @$, .left = $2, .right = $3, .items = $5.first); }
+    | "target" name extends "{" target_clauses error "}" { $$ = NULL; }
+    | switch
     | "domain" name "=" string "version" int ";"
         { $$ = NODE(DOMAIN, @$, .left = $2, .right = $4, .third = $6); }
     | traits path since until only_for "(" params ")" "->" "(" results ")" constraints body ";" {
         rw_syntax_list parts = APPEND(APPEND(APPEND(EMPTY, $since), $until), $only_for);
         parts = JOIN(JOIN(JOIN(parts, $params), $results), $constraints);
         $$ = NODE(OP, @$, .marks = $traits, .left = $path, .items = parts.first, .right = $body);
+    }
+    | traits path since until only_for "where" constraint_list comma ";" {
+        rw_syntax_list parts = APPEND(APPEND(APPEND(EMPTY, $since), $until), $only_for);
+        $$ = NODE(OP, @$, .marks = $traits | RW_MARK_RETYPED, .left = $path,
+                  .items = JOIN(parts, $constraint_list).first);
     }
 
 formals
@@ -132,6 +146,39 @@ names
 comma: %empty | ","
 before: %empty { $$ = NULL; } | "before" name { $$ = $2; }
 always: %empty { $$ = 0; } | "always" { $$ = RW_MARK_ALWAYS; }
+
+// ---- Targets
+
+extends: %empty { $$ = NULL; } | "extends" name { $$ = $2; }
+
+target_clauses
+    : %empty                       { $$ = EMPTY; }
+    | target_clauses target_clause { $$ = JOIN($1, $2); }
+    | target_clauses error ";"     { $$ = $1; }
+
+target_clause
+    : "lacks" lacked_list ";" { $$ = $2; }
+    | "lowers" paths ";"      { $$ = APPEND(EMPTY, NODE(LOWERS, @$, .items = $2.first)); }
+    | "lowers" paths "if" expression ";"
+        { $$ = APPEND(EMPTY, NODE(LOWERS, @$, .items = $2.first, .right = $4)); }
+    | "limit" item condition ";" { $$ = APPEND(EMPTY, NODE(LIMIT, @$, .left = $2, .right = $3)); }
+    | switch                     { $$ = APPEND(EMPTY, $1); }
+
+lacked_list
+    : lacked                 { $$ = APPEND(EMPTY, $1); }
+    | lacked_list "," lacked { $$ = APPEND($1, $3); }
+
+lacked: path since until { $$ = NODE(LACKS, @$, .left = $1, .right = $2, .third = $3); }
+
+switch
+    : "disable" strings reason ";" { $$ = NODE(DISABLE, @$, .items = $2.first, .right = $3); }
+    | "enable" strings reason ";"  { $$ = NODE(ENABLE, @$, .items = $2.first, .right = $3); }
+
+strings
+    : string             { $$ = APPEND(EMPTY, $1); }
+    | strings "," string { $$ = APPEND($1, $3); }
+
+reason: %empty { $$ = NULL; } | ":" string { $$ = $2; }
 
 // ---- Operators
 
@@ -148,21 +195,29 @@ role: %empty { $$ = NULL; } | "as" name { $$ = $2; }
 
 params: %empty { $$ = EMPTY; } | param_list comma
 param_list
-    : param                { $$ = APPEND(EMPTY, $1); }
-    | param_list "," param { $$ = APPEND($1, $3); }
+    : param
+    | param_list "," param { $$ = JOIN($1, $3); }
 
-param: word ":" type_set marks role body {
-    $$ = NODE(PARAM, @$, .left = $1, .items = $3.first, .marks = $4, .third = $5, .right = $6);
+param: word ":" type_set sizes marks role body {
+    rw_syntax *own = NODE(PARAM, @$, .left = $word, .items = $type_set.first, .marks = $marks,
+                          .third = $role, .right = $body);
+    $$ = APPEND(APPEND(EMPTY, own), $sizes);
 }
+
+sizes: %empty { $$ = NULL; } | list { $$ = NODE(SIZES, @$, .left = $1); }
 
 results: result_list comma
 result_list
-    : result                 { $$ = APPEND(EMPTY, $1); }
-    | result_list "," result { $$ = APPEND($1, $3); }
+    : result
+    | result_list "," result { $$ = JOIN($1, $3); }
 
 result
-    : word ":" type_set marks    { $$ = NODE(RESULT, @$, .left = $1, .items = $3.first, .marks = $4); }
-    | word ":" "like" word marks { $$ = NODE(RESULT, @$, .left = $1, .right = $4, .marks = $5); }
+    : word ":" type_set sizes marks {
+        rw_syntax *own = NODE(RESULT, @$, .left = $word, .items = $type_set.first, .marks = $marks);
+        $$ = APPEND(APPEND(EMPTY, own), $sizes);
+    }
+    | word ":" "like" word marks
+        { $$ = APPEND(EMPTY, NODE(RESULT, @$, .left = $1, .right = $4, .marks = $5)); }
 
 marks
     : %empty      { $$ = 0; }
@@ -241,9 +296,12 @@ targets
 
 guard
     : "let" name "=" expression        { $$ = NODE(LET, @$, .left = $2, .right = $4); }
-    | "where" expression               { $$ = NODE(WHERE, @$, .left = $2); }
-    | "where" expression "else" string { $$ = NODE(WHERE, @$, .left = $2, .right = $4); }
     | "assume" name                    { $$ = NODE(ASSUME, @$, .left = $2); }
+    | condition
+
+condition
+    : "where" expression               { $$ = NODE(WHERE, @$, .left = $2); }
+    | "where" expression "else" string { $$ = NODE(WHERE, @$, .left = $2, .right = $4); }
 
 // A typed name is no operand of an operator, which keeps its colon apart from that of a slice.
 item
@@ -359,7 +417,8 @@ unreserved
     : NAME | QUOTED_NAME | "always" | "as" | "assumption" | "before" | "commutative" | "domain"
     | "extern" | "fires" | "fn" | "import" | "like" | "match" | "off" | "op" | "opset" | "pattern"
     | "phase" | "preserves" | "private" | "refuses" | "rewrite" | "rule" | "shape" | "since"
-    | "target" | "until" | "version"
+    | "target" | "until" | "version" | "disable" | "enable" | "extends" | "lacks" | "limit"
+    | "lowers"
 
 reserved
     : "and" | "assume" | "const" | "else" | "false" | "for" | "if" | "in" | "inf" | "keep" | "let"
@@ -391,6 +450,8 @@ static int yyreport_syntax_error(const yypcontext_t *context, rw_parser *parser)
     size_t count = 0;
     if (expected[YYSYMBOL_YYEOF] || (expected[YYSYMBOL_RULE] && !expected[YYSYMBOL_NAME])) {
         descriptions[count++] = "a declaration, such as `rule` or `import`";
+    } else if (expected[YYSYMBOL_LACKS] && !expected[YYSYMBOL_NAME]) {
+        descriptions[count++] = "a clause, such as `lacks` or `limit`";
     } else if (expected[YYSYMBOL_MATCH] && !expected[YYSYMBOL_NAME]) {
         descriptions[count++] = "a clause, such as `match` or `rewrite`";
     } else {

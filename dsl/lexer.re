@@ -42,12 +42,18 @@ static rw_grammar_token_kind_t scan(const unsigned char **next) {
     "assumption"    { return TOKEN_ASSUMPTION; }
     "before"        { return TOKEN_BEFORE; }
     "commutative"   { return TOKEN_COMMUTATIVE; }
+    "disable"       { return TOKEN_DISABLE; }
     "domain"        { return TOKEN_DOMAIN; }
+    "enable"        { return TOKEN_ENABLE; }
+    "extends"       { return TOKEN_EXTENDS; }
     "extern"        { return TOKEN_EXTERN; }
     "fires"         { return TOKEN_FIRES; }
     "fn"            { return TOKEN_FN; }
     "import"        { return TOKEN_IMPORT; }
+    "lacks"         { return TOKEN_LACKS; }
     "like"          { return TOKEN_LIKE; }
+    "limit"         { return TOKEN_LIMIT; }
+    "lowers"        { return TOKEN_LOWERS; }
     "match"         { return TOKEN_MATCH; }
     "off"           { return TOKEN_OFF; }
     "op"            { return TOKEN_OP; }

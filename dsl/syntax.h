@@ -48,15 +48,21 @@ typedef enum rw_syntax_kind {
     RW_SYNTAX_PATTERN,    // pattern left(items) = right
     RW_SYNTAX_FN,         // fn left(items) = right
     RW_SYNTAX_EXTERN,     // extern fn left(items)
-    RW_SYNTAX_PHASE,      // phase left [before right]
+    RW_SYNTAX_PHASE,      // phase left [for third] [before right]
     RW_SYNTAX_ASSUMPTION, // assumption left [: right]
     RW_SYNTAX_DOMAIN,     // domain left = right version third
-    RW_SYNTAX_TARGET,     // target left, or an operator's `for left`
+    RW_SYNTAX_TARGET,     // target left [extends right] [{ items }], or a `for left`
+    RW_SYNTAX_LACKS,      // lacks left [right] [third], which are a SINCE and an UNTIL
+    RW_SYNTAX_LOWERS,     // lowers items [if right]
+    RW_SYNTAX_LIMIT,      // limit left right, which is a WHERE
+    RW_SYNTAX_DISABLE,    // disable items [: right]
+    RW_SYNTAX_ENABLE,     // enable items [: right]
     RW_SYNTAX_OP,         // op left items [= right]; the items are TARGET and the kinds below
     RW_SYNTAX_SINCE,      // since left
     RW_SYNTAX_UNTIL,      // until left
     RW_SYNTAX_PARAM,      // left: items [as third] [= right]
     RW_SYNTAX_RESULT,     // left: items, or left: like right
+    RW_SYNTAX_SIZES,      // the list `left`, after the types of the PARAM or RESULT before it
     RW_SYNTAX_CONSTRAINT, // left: items
 } rw_syntax_kind;
 
@@ -67,8 +73,9 @@ enum {
     RW_MARK_VARIADIC = 1 << 3,
     RW_MARK_COMMUTATIVE = 1 << 4, // OP
     RW_MARK_PRIVATE = 1 << 5,
-    RW_MARK_ALWAYS = 1 << 6, // PHASE
-    RW_MARK_FIRES = 1 << 7,  // EXAMPLE
+    RW_MARK_ALWAYS = 1 << 6,  // PHASE
+    RW_MARK_FIRES = 1 << 7,   // EXAMPLE
+    RW_MARK_RETYPED = 1 << 8, // an OP that has only constraints
 };
 
 typedef struct rw_syntax rw_syntax;

@@ -27,6 +27,8 @@ typedef struct rw_pack_builder {
     RW_VECTOR(rw_table_rule) rules;
     RW_VECTOR(rw_table_phase) phases;
     RW_VECTOR(rw_table_assumption) assumptions;
+    RW_VECTOR(rw_table_meaning) meanings;
+    RW_VECTOR(rw_table_clause) clauses;
 } rw_pack_builder;
 
 // Adds a row to a table. The row is made first, as making it may add others.

@@ -116,6 +116,14 @@ static void emit_assumptions(FILE *out, const rw_table_assumption *row) {
     ROW("{n,n,n}", row->name, row->doc, row->takes_number);
 }
 
+static void emit_meanings(FILE *out, const rw_table_meaning *row) {
+    ROW("{n,n,n,n,n}", row->op, row->version, row->shapes, row->slot_count, row->body);
+}
+
+static void emit_clauses(FILE *out, const rw_table_clause *row) {
+    ROW("{n,n,n,n,n,n,n}", row->kind, row->flags, row->target, row->a, row->b, row->c, row->span);
+}
+
 void rw_emit_source(FILE *out, const rw_pack *pack, const char *symbol) {
     fputs(NOTICE "#include <math.h>\n\n#include <rewire/tables.h>\n", out);
 #define X(type, member)                                                                            \

@@ -279,9 +279,9 @@ static void check_pack(const planner *self, const rw_pack *tables) {
     rw_trap *trap = &self->model->trap;
     if (!tables)
         rw_fail(trap, RW_ERROR_ARGUMENT, "a pack is NULL");
-    if (tables->abi != RW_TABLES_ABI)
+    if (tables->abi < 1 || tables->abi > RW_TABLES_ABI)
         rw_fail(trap, RW_ERROR_RULES,
-                "the pack \"%s\" has tables of ABI version %u, and this library reads version %d",
+                "the pack \"%s\" has tables of ABI version %u, and this library reads 1 to %d",
                 tables->name, tables->abi, RW_TABLES_ABI);
     for (size_t i = 0; i < tables->exprs_count; i++) {
         const rw_table_expr *expr = &tables->exprs[i];

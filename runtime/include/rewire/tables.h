@@ -1,6 +1,6 @@
 // The compiled form of a pack of rules: the contract between rwc and the engine. Programs do not
 // read it; generated files include it. Stored tables must keep working, so every list below only
-// grows at its end, and any other change needs a new RW_TABLES_ABI.
+// grows at its end and no row grows at all. A new RW_TABLES_ABI only appends tables to rw_pack.
 #ifndef REWIRE_TABLES_H
 #define REWIRE_TABLES_H
 
@@ -8,7 +8,7 @@
 
 #include "rewire/error.h"
 
-#define RW_TABLES_ABI 1
+#define RW_TABLES_ABI 2
 
 // Tables refer to each other by index. A member that names text indexes `strings`.
 typedef uint32_t rw_index;
@@ -84,9 +84,20 @@ typedef struct rw_table_param {
 
 typedef struct rw_table_version {
     uint32_t since, until; // opsets of the domain, both included
-    rw_index target;       // the only target that may emit it, or RW_NO_INDEX
+    rw_index target;       // the target that may emit it, with its heirs, or RW_NO_INDEX for all
     rw_range params, results;
 } rw_table_version;
+
+// What a version says of its results, beyond their types.
+typedef struct rw_table_meaning {
+    rw_index op, version;
+    // An expression over slots that start with the version's parameters in order, or RW_NO_INDEX.
+    // It gives a list: whether the operands have their stated shapes, then each result's shape or
+    // none.
+    rw_index shapes;
+    uint32_t slot_count;
+    rw_index body; // the form that replaces such a node by its body, or RW_NO_INDEX
+} rw_table_meaning;
 
 enum { RW_OP_COMMUTATIVE = 1, RW_OP_PRIVATE = 2 };
 
@@ -178,6 +189,7 @@ typedef enum rw_expr_kind {
     RW_EXPR_REPLACE, // the child takes the place of tensor [a], unless [a] is none
     RW_EXPR_INPUT,   // in an example: an input named strings[a], of children (type, list of
                      // dimensions, in which strings are symbols); a seeded constant if b is 1
+    RW_EXPR_LOWERED, // whether the target lowers operator a
 } rw_expr_kind;
 
 // X(constant, name, signature). Names that are not words are operators. A signature is the kinds
@@ -290,6 +302,7 @@ typedef struct rw_table_example {
 enum {
     RW_RULE_PRESERVES_SHAPE = 1,
     RW_RULE_EXPANSION = 2, // the body of a private operator: it has no phase, and always runs last
+    RW_RULE_SHIPPED = 4,
 };
 
 typedef struct rw_table_rule {
@@ -312,17 +325,42 @@ typedef struct rw_table_assumption {
     uint32_t takes_number;
 } rw_table_assumption;
 
+// ---- Targets
+
+typedef enum rw_clause_kind {
+    RW_CLAUSE_EXTENDS, // the target strings[a]
+    RW_CLAUSE_LACKS,   // operator a, at the opsets from b to c
+    RW_CLAUSE_LOWERS,  // operator a, if expression b, which needs c slots, is true
+    RW_CLAUSE_LIMIT,   // no new node may match form a; strings[b] says why
+    RW_CLAUSE_DISABLE, // the rules that the glob strings[a] names; b is the reason, or RW_NO_INDEX
+    RW_CLAUSE_ENABLE,  // the same
+    RW_CLAUSE_OWNS,    // this pack's rule named strings[a], which runs for no other target
+} rw_clause_kind;
+
+enum { RW_CLAUSE_SHIPPED = 1 };
+
+// One thing that is said of a target and its heirs.
+typedef struct rw_table_clause {
+    uint16_t kind, flags;
+    rw_index target; // or RW_NO_INDEX, for a DISABLE or ENABLE that holds under every target
+    rw_index a, b, c;
+    rw_index span;
+} rw_table_clause;
+
 // X(item type, member). A pack has `member` and `member_count` for each.
 // clang-format off
-#define RW_PACK_TABLES(X)                                                                          \
+#define RW_PACK_TABLES_1(X)                                                                        \
     X(char *const, strings) X(int64_t, integers) X(double, floats)                                 \
     X(rw_index, indices) X(rw_table_span, spans) X(rw_table_param, params)                         \
     X(rw_table_version, versions) X(rw_table_op, ops) X(rw_table_expr, exprs)                      \
     X(rw_table_step, steps) X(rw_table_variable, variables) X(rw_table_rewrite, rewrites)          \
     X(rw_table_form, forms) X(rw_table_example, examples) X(rw_table_rule, rules)                  \
     X(rw_table_phase, phases) X(rw_table_assumption, assumptions) X(rw_index, targets)
+#define RW_PACK_TABLES_2(X) X(rw_table_meaning, meanings) X(rw_table_clause, clauses)
+#define RW_PACK_TABLES(X) RW_PACK_TABLES_1(X) RW_PACK_TABLES_2(X)
 // clang-format on
 
+// A pack of ABI 1 ends before the tables of ABI 2.
 typedef struct rw_pack {
     uint32_t abi; // these two members lead every version of the tables
     const char *name;
