@@ -1,10 +1,11 @@
 // The public functions, and the order of the passes.
-#include "compiler/compiler.h"
+#include "rewire/compiler.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "compiler/lower/lower.h"
+#include "dsl/format.h"
 
 typedef struct input {
     const char *name, *text; // no text if it is to be read from a file
@@ -21,6 +22,7 @@ struct rw_compiler {
     bool ran_out_of_memory; // in a function that cannot say so
     rw_diagnostics diagnostics;
     const char **files_read;
+    char *layout; // what the formatter last returned: the text, or its errors
 };
 
 rw_compiler *rw_compiler_new(void) {
@@ -31,8 +33,10 @@ rw_compiler *rw_compiler_new(void) {
 }
 
 void rw_compiler_free(rw_compiler *compiler) {
-    if (compiler)
-        rw_arena_free(&compiler->arena);
+    if (!compiler)
+        return;
+    rw_arena_free(&compiler->arena);
+    free(compiler->layout);
     free(compiler);
 }
 
@@ -129,12 +133,37 @@ static const rw_pack *compile(rw_compiler *compiler) {
     return pack;
 }
 
-const rw_pack *rw_compiler_run(rw_compiler *compiler, rw_error *error) {
+static bool begin_run(rw_compiler *compiler, rw_error *error) {
     if (!compiler || compiler->ran_out_of_memory) {
         rw_error_set(error, RW_ERROR_MEMORY, "out of memory");
-        return NULL;
+        return false;
     }
     compiler->diagnostics = (rw_diagnostics){.arena = &compiler->arena};
+    return true;
+}
+
+const char *rw_compiler_format(rw_compiler *compiler, const char *name, const char *text,
+                               size_t size, rw_error *error) {
+    if (!begin_run(compiler, error))
+        return NULL;
+    char *errors = NULL, *formatted = rw_format(name, size ? text : "", size, &errors);
+    free(compiler->layout);
+    compiler->layout = formatted ? formatted : errors;
+    if (formatted) {
+        free(errors);
+        return formatted;
+    }
+    compiler->diagnostics.text = errors;
+    if (errors)
+        rw_error_set(error, RW_ERROR_RULES, "%.*s", (int)strcspn(errors, "\n"), errors);
+    else
+        rw_error_set(error, RW_ERROR_MEMORY, "out of memory");
+    return NULL;
+}
+
+const rw_pack *rw_compiler_run(rw_compiler *compiler, rw_error *error) {
+    if (!begin_run(compiler, error))
+        return NULL;
     if (RW_CAUGHT(&compiler->trap, error))
         return NULL;
     return compile(compiler);
@@ -145,5 +174,6 @@ const char *rw_compiler_diagnostics(const rw_compiler *compiler) {
 }
 
 const char *const *rw_compiler_files_read(const rw_compiler *compiler) {
-    return compiler->files_read;
+    static const char *const none[] = {NULL};
+    return compiler && compiler->files_read ? compiler->files_read : none;
 }

@@ -20,7 +20,7 @@ onnx_messages = custom_target(
 )
 
 runtime_sources = []
-foreach part : ['graph', 'facts', 'fold', 'io', 'print', 'engine', 'tracers']
+foreach part : ['graph', 'facts', 'fold', 'io', 'print', 'engine', 'tracers', 'examples']
   subdir(part)
 endforeach
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "rewire/packs.h"
-#include "rewire/tables.h"
 #include "support/text.h"
 
 void put_text(FILE *stream, const char *text) {
@@ -78,17 +77,35 @@ const rw_pack *compile(struct session *session, bool warn) {
     return pack;
 }
 
+struct listing {
+    rw_arena *arena;
+    entries all;
+};
+
+static void keep_entry(void *payload, const rw_entry *entry) {
+    struct listing *self = payload;
+    rw_entry kept = *entry;
+    kept.roots = rw_arena_copy(self->arena, entry->roots, entry->root_count, sizeof *entry->roots);
+    RW_PUSH(self->arena, &self->all, kept);
+}
+
+entries list_pack(struct session *session, const rw_pack *pack, const char *rules) {
+    struct listing listing = {.arena = &session->arena};
+    rw_pack_list(pack, rules, keep_entry, &listing, NULL); // this build made the pack
+    return listing.all;
+}
+
 // A copy of a shipped file is meant to replace its rules. Another file may do so by chance.
-static void note_replaced_rules(const rw_pack *own, const rw_pack *shipped) {
-    for (const rw_table_rule *a = own->rules; a < own->rules + own->rules_count; a++)
-        for (const rw_table_rule *b = shipped->rules; b < shipped->rules + shipped->rules_count;
-             b++)
-            if (!(a->flags & RW_RULE_EXPANSION) &&
-                strcmp(own->strings[a->name], shipped->strings[b->name]) == 0 &&
-                strcmp(own->strings[a->group], shipped->strings[b->group]) != 0)
+static void note_replaced_rules(struct session *session) {
+    entries own = list_pack(session, session->user_pack, "*");
+    entries shipped = list_pack(session, rw_shipped_pack(), "*");
+    for (size_t i = 0; i < own.count; i++)
+        for (size_t j = 0; j < shipped.count; j++)
+            if (strcmp(own.items[i].name, shipped.items[j].name) == 0 &&
+                strcmp(own.items[i].group, shipped.items[j].group) != 0)
                 fprintf(stderr,
                         "rewire: note: your rule %s replaces the shipped one of that name\n",
-                        shipped->strings[b->name]);
+                        shipped.items[j].name);
 }
 
 bool add_packs(struct session *session) {
@@ -98,7 +115,7 @@ bool add_packs(struct session *session) {
     session->user_pack = compile(session, true);
     if (!session->user_pack)
         return false;
-    note_replaced_rules(session->user_pack, rw_shipped_pack());
+    note_replaced_rules(session);
     rw_options_add_pack(session->options, session->user_pack);
     return true;
 }
@@ -108,7 +125,7 @@ bool load_model(struct session *session, const char *path, rw_error *error) {
     return session->model;
 }
 
-static void write_to_stream(void *stream, const char *text, size_t size) {
+void write_to_stream(void *stream, const char *text, size_t size) {
     fwrite(text, 1, size, stream);
 }
 

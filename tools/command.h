@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "rewire/compiler.h"
+#include "rewire/rules.h"
 #include "rewire/tracers.h"
 #include "support/arena.h"
 #include "support/flags.h"
@@ -91,11 +92,18 @@ void add_rule_file(struct session *session, const char *path);
 // Runs the session's compiler and prints its errors, and its warnings if `warn`.
 const rw_pack *compile(struct session *session, bool warn);
 
+// What a pack holds, or with a glob, the rules that it names.
+typedef RW_VECTOR(rw_entry) entries;
+entries list_pack(struct session *session, const rw_pack *pack, const char *rules);
+
 // Compiles the --rules files, printing their diagnostics, and adds the packs to the options.
 bool add_packs(struct session *session);
 
 // Loads a model into the session; "-" is the standard input.
 bool load_model(struct session *session, const char *path, rw_error *error);
+
+// An rw_writer, whose payload is a FILE.
+void write_to_stream(void *stream, const char *text, size_t size);
 
 // Has the session's run write a record to a stream.
 bool record(struct session *session, rw_record kind, const char *rules, FILE *stream,

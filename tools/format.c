@@ -3,15 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dsl/format.h"
-#include "dsl/source.h"
 #include "support/output.h"
 #include "tools/command.h"
 
 enum { OPTION_CHECK = FIRST_OWN_OPTION };
 
-// One byte past the limit is enough for the formatter to refuse the file.
-enum { READ_LIMIT = RW_MAX_SOURCE_BYTES + 1 };
+// Past the limit on a .rw file, so the formatter refuses one that is cut here.
+enum { READ_LIMIT = 16 << 20 };
 
 static bool read_source(const char *path, char *text, size_t *size, rw_error *error) {
     FILE *stream = fopen(path, "rb");
@@ -33,22 +31,19 @@ static int apply(const char *path, const char *formatted, bool check) {
     return EXIT_FAILURE;
 }
 
-static int format_file(const char *path, char *text, bool check) {
+static int format_file(rw_compiler *compiler, const char *path, char *text, bool check) {
     rw_error error;
     size_t size = 0;
     if (!read_source(path, text, &size, &error))
         return fail(&error);
-    char *diagnostics = NULL, *formatted = rw_format(path, text, size, &diagnostics);
-    int status = EXIT_FAILURE;
-    if (formatted && strlen(formatted) == size && memcmp(formatted, text, size) == 0)
-        status = EXIT_SUCCESS;
-    else if (formatted)
-        status = apply(path, formatted, check);
-    else
-        fputs(diagnostics ? diagnostics : "rewire: out of memory\n", stderr);
-    free(formatted);
-    free(diagnostics);
-    return status;
+    const char *formatted = rw_compiler_format(compiler, path, text, size, &error);
+    if (!formatted) {
+        const char *diagnostics = rw_compiler_diagnostics(compiler);
+        fputs(diagnostics, stderr);
+        return *diagnostics ? EXIT_FAILURE : fail(&error);
+    }
+    bool is_same = strlen(formatted) == size && memcmp(formatted, text, size) == 0;
+    return is_same ? EXIT_SUCCESS : apply(path, formatted, check);
 }
 
 static int run(struct session *session, int argc, char **argv) {
@@ -64,7 +59,7 @@ static int run(struct session *session, int argc, char **argv) {
         return fail_usage(session, "fmt takes at least one .rw file");
     char *text = rw_arena_take(&session->arena, READ_LIMIT, 1);
     for (int i = optind; i < argc; i++)
-        if (format_file(argv[i], text, check) != EXIT_SUCCESS)
+        if (format_file(session->compiler, argv[i], text, check) != EXIT_SUCCESS)
             status = EXIT_FAILURE;
     return status;
 }

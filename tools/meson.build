@@ -2,8 +2,6 @@ rewire = executable(
   'rewire',
   files(
     'command.c',
-    'coverage.c',
-    'examples.c',
     'explain.c',
     'find.c',
     'format.c',

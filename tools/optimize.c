@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/graph/graph.h"
 #include "support/output.h"
 #include "tools/command.h"
 
@@ -114,6 +113,9 @@ static void print_summary(FILE *stream, const rw_stats *stats) {
             fputc('\n', stream);
         }
     }
+    const char *note = NULL;
+    for (size_t i = 0; (note = rw_stats_note(stats, i)); i++)
+        fputs(note, stream);
 }
 
 static bool record_to_file(struct session *session, rw_record kind, const char *path,
@@ -159,9 +161,6 @@ static int run(struct session *session, int argc, char **argv) {
     if (!stats || (!request.dry_run && !save(session->model, request.output, &error)))
         return fail(&error);
     print_summary(log, stats);
-    const char *note = rw_model_opset_note(session->model, &session->arena);
-    if (note)
-        fputs(note, log);
     // Exit 1 would say that the earlier output still stands.
     if (!request.dry_run) {
         fflush(log);

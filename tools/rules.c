@@ -3,17 +3,15 @@
 #include <string.h>
 
 #include "rewire/packs.h"
-#include "rewire/tables.h"
 #include "tools/command.h"
 
 enum { OPTION_MARKDOWN = FIRST_OWN_OPTION };
 
 // A doc comment as one line: all of it, or its first sentence.
-static void put_doc(const rw_pack *pack, rw_index doc, bool markdown) {
+static void put_doc(const char *doc, bool markdown) {
     char line[2048];
     size_t length = 0;
-    for (const char *next = doc == RW_NO_INDEX ? "" : pack->strings[doc];
-         *next && length + 2 < sizeof line; next++) {
+    for (const char *next = doc; *next && length + 2 < sizeof line; next++) {
         if (markdown && *next == '|')
             line[length++] = '\\';
         line[length++] = (char)(*next == '\n' ? ' ' : *next);
@@ -24,8 +22,7 @@ static void put_doc(const rw_pack *pack, rw_index doc, bool markdown) {
     put_text(stdout, line);
 }
 
-static void print_entry(const rw_pack *pack, const char *name, rw_index doc, rw_index off,
-                        bool markdown) {
+static void print_entry(const rw_entry *entry, const char *name, bool markdown) {
     enum { NAME_WIDTH = 36 };
     fputs(markdown ? "| `" : "  ", stdout);
     put_text(stdout, name);
@@ -33,10 +30,10 @@ static void print_entry(const rw_pack *pack, const char *name, rw_index doc, rw_
         fputs("` | ", stdout);
     else
         printf("%*s ", strlen(name) < NAME_WIDTH ? NAME_WIDTH - (int)strlen(name) : 0, "");
-    put_doc(pack, doc, markdown);
-    if (off != RW_NO_INDEX) {
+    put_doc(entry->doc, markdown);
+    if (entry->off) {
         fputs(markdown ? " **Off:** " : " Off: ", stdout);
-        put_text(stdout, pack->strings[off]);
+        put_text(stdout, entry->off);
         putchar('.');
     }
     puts(markdown ? " |" : "");
@@ -50,34 +47,29 @@ static void print_heading(const char *kind, const char *name, const char *column
     putchar('\n');
 }
 
-static void print_rules(const rw_pack *pack, bool markdown) {
-    for (rw_index phase = 0; phase < pack->phases_count; phase++) {
-        bool first = true;
-        for (size_t i = 0; i < pack->rules_count; i++) {
-            const rw_table_rule *rule = &pack->rules[i];
-            if (rule->flags & RW_RULE_EXPANSION || rule->phase != phase)
-                continue;
-            if (first)
-                print_heading("Phase ", pack->strings[pack->phases[phase].name],
-                              "Rule | What it does", markdown);
-            first = false;
-            char name[256];
-            snprintf(name, sizeof name, "%s.%s", pack->strings[rule->group],
-                     pack->strings[rule->name]);
-            print_entry(pack, name, rule->doc, rule->off, markdown);
-        }
+static void print_phase(entries all, const char *phase, bool markdown) {
+    for (size_t i = 0, count = 0; i < all.count; i++) {
+        const rw_entry *rule = &all.items[i];
+        if (rule->kind != RW_ENTRY_RULE || strcmp(rule->phase, phase) != 0)
+            continue;
+        if (!count++)
+            print_heading("Phase ", phase, "Rule | What it does", markdown);
+        char name[256];
+        snprintf(name, sizeof name, "%s.%s", rule->group, rule->name);
+        print_entry(rule, name, markdown);
     }
 }
 
-static void print_assumptions(const rw_pack *pack, bool markdown) {
-    if (pack->assumptions_count)
-        print_heading("Assumptions", "", "Assumption | What it grants", markdown);
-    for (size_t i = 0; i < pack->assumptions_count; i++) {
-        const rw_table_assumption *assumption = &pack->assumptions[i];
+static void print_assumptions(entries all, bool markdown) {
+    for (size_t i = 0, count = 0; i < all.count; i++) {
+        const rw_entry *assumption = &all.items[i];
+        if (assumption->kind != RW_ENTRY_ASSUMPTION)
+            continue;
+        if (!count++)
+            print_heading("Assumptions", "", "Assumption | What it grants", markdown);
         char name[256];
-        snprintf(name, sizeof name, "%s%s", pack->strings[assumption->name],
-                 assumption->takes_number ? "=N" : "");
-        print_entry(pack, name, assumption->doc, RW_NO_INDEX, markdown);
+        snprintf(name, sizeof name, "%s%s", assumption->name, assumption->takes_number ? "=N" : "");
+        print_entry(assumption, name, markdown);
     }
 }
 
@@ -96,8 +88,11 @@ static int run(struct session *session, int argc, char **argv) {
         return EXIT_FAILURE;
     const rw_pack *packs[] = {session->user_pack, rw_shipped_pack()};
     for (size_t i = !session->user_pack; i < 2; i++) {
-        print_rules(packs[i], markdown);
-        print_assumptions(packs[i], markdown);
+        entries all = list_pack(session, packs[i], NULL);
+        for (size_t j = 0; j < all.count; j++)
+            if (all.items[j].kind == RW_ENTRY_PHASE)
+                print_phase(all, all.items[j].name, markdown);
+        print_assumptions(all, markdown);
     }
     return EXIT_SUCCESS;
 }

@@ -1,11 +1,15 @@
 // rewire test
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "rewire/rules.h"
+#include "support/excerpt.h"
+#include "support/json.h"
 #include "support/output.h"
-#include "tools/examples.h"
+#include "tools/command.h"
 
 enum { OPTION_RULE = FIRST_OWN_OPTION, OPTION_EMIT, OPTION_STRICT };
 
@@ -14,55 +18,115 @@ typedef struct tester {
     const char *glob, *folder;
     bool strict;
     struct output index;
-    bool *failed_guards;
     size_t passed, failed, emitted;
 } tester;
 
-static void put_failure(const tester *self, const struct sample *sample, const char *problem) {
-    const rw_pack *pack = sample->pack;
-    const char *line = pack->strings[pack->spans[sample->example->span].text];
-    put_place(self->session, sample->example->span, "FAILED");
-    put_text(stdout, pack->strings[sample->rule->name]);
+// The path by which the command was given a file, or NULL if it was only imported. Tables call a
+// shipped file patterns/NAME.rw, wherever it was read from.
+static const char *given_path(const struct session *session, const char *file) {
+    const char *namesake = NULL;
+    for (size_t i = 0; i < session->rule_files.count; i++) {
+        const char *path = session->rule_files.items[i];
+        if (strcmp(path, file) == 0)
+            return path;
+        if (strcmp(basename(path), basename(file)) == 0)
+            namesake = path;
+    }
+    return namesake;
+}
+
+// ---- Emitting
+
+static const char *file_name(rw_arena *arena, size_t number, const char *rule, const char *ending) {
+    char *stem = rw_arena_format(arena, "%04zu-%.100s", number, rule);
+    for (char *at = stem; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '-')
+            *at = '_';
+    return rw_arena_format(arena, "%s%s.onnx", stem, ending);
+}
+
+static void put_entry(const tester *self, const rw_test_result *example, const char *file,
+                      const char *reference) {
+    rw_arena *arena = &self->session->arena;
+    FILE *index = self->index.stream;
+    const char *const members[][2] = {
+        {"file", file},
+        {"reference", reference},
+        {"rule", example->rule},
+        {"group", example->group},
+        {"source", given_path(self->session, example->span.file)},
+        {"target", example->target},
+    };
+    fputs(self->emitted ? ",\n  {" : "\n  {", index);
+    for (size_t i = 0; i < RW_COUNT(members); i++)
+        fprintf(index, "\"%s\": %s, ", members[i][0], rw_json_string(arena, members[i][1]));
+    fprintf(index, "\"line\": %u, \"fires\": %s, \"opset\": %lld, \"assumptions\": [",
+            example->span.line, example->fires ? "true" : "false", (long long)example->opset);
+    for (size_t i = 0; i < example->assumption_count; i++)
+        fprintf(index, "%s%s", i ? ", " : "", rw_json_string(arena, example->assumptions[i]));
+    fputs("]}", index);
+}
+
+static bool emit(tester *self, const rw_test_result *example, rw_error *error) {
+    rw_arena *arena = &self->session->arena;
+    const char *file = file_name(arena, self->emitted + 1, example->rule, ""), *reference = file;
+    if (!write_file(rw_arena_format(arena, "%s/%s", self->folder, file), example->model,
+                    example->model_size, error))
+        return false;
+    if (example->expanded) {
+        reference = file_name(arena, self->emitted + 1, example->rule, ".expanded");
+        if (!write_file(rw_arena_format(arena, "%s/%s", self->folder, reference), example->expanded,
+                        example->expanded_size, error))
+            return false;
+    }
+    put_entry(self, example, file, reference);
+    self->emitted++;
+    return true;
+}
+
+// ---- Results
+
+static void put_place(const tester *self, rw_source_span span, const char *word) {
+    const char *path = given_path(self->session, span.file);
+    put_text(stdout, path ? path : span.file);
+    printf(":%u: %s: ", span.line, word);
+}
+
+static void put_failure(tester *self, const rw_test_result *example, const char *problem) {
+    const char *line = example->span.text;
+    put_place(self, example->span, "FAILED");
+    put_text(stdout, example->rule);
     printf(": %s\n    ", problem);
     put_text(stdout, line + strspn(line, " \t"));
-    putchar('\n');
+    printf("\n%s", example->explanation);
+    self->failed++;
 }
 
-// Returns whether the example passes. `error` says why not, if it could not be run to its end.
-static bool passes(tester *self, struct sample *sample, rw_error *error) {
-    struct session *session = self->session;
-    bool fired = false;
-    if (!sample_build(session, sample, error))
-        return false;
-    if (self->folder) {
-        if (!sample_emit(session, sample, self->folder, self->emitted + 1, self->index.stream,
-                         error))
-            return false;
-        self->emitted++;
-    }
-    if (!sample_run(session, sample, self->failed_guards, &fired, error))
-        return false;
-    if (fired == (bool)sample->example->fires)
-        return true;
-    put_failure(self, sample,
-                fired ? "it fires, and should refuse" : "it should fire, and does not");
-    sample_explain(session, sample, error);
-    return false;
+static void put_gap(tester *self, const rw_test_result *gap) {
+    rw_source_span span = gap->span;
+    char buffer[4096];
+    rw_text text = rw_text_over(buffer, sizeof buffer);
+    rw_text_add_excerpt(
+        &text, (rw_excerpt){span.text, strlen(span.text), span.line, span.start, span.width});
+    put_place(self, span, self->strict ? "FAILED" : "note");
+    printf("%s\n%s\n", gap->problem, buffer);
+    self->failed += self->strict;
 }
 
-static void test_rule(tester *self, const rw_pack *pack, const rw_table_rule *rule) {
-    for (size_t i = 0; i < rule->examples.count; i++) {
-        struct sample sample = {pack, rule, .example = &pack->examples[rule->examples.first + i]};
-        rw_arena_mark mark = self->session->arena;
-        rw_error error = {0};
-        ++*(passes(self, &sample, &error) ? &self->passed : &self->failed);
-        if (error.status != RW_OK)
-            put_failure(self, &sample, error.message);
-        end_run(self->session);
-        free(sample.bytes);
-        rw_arena_rewind(&self->session->arena, mark);
-    }
+static void listen(void *payload, const rw_test_result *result) {
+    tester *self = payload;
+    rw_error error;
+    if (result->model && !emit(self, result, &error))
+        put_failure(self, result, error.message);
+    else if (result->kind == RW_RESULT_PASSED)
+        self->passed++;
+    else if (result->kind == RW_RESULT_FAILED)
+        put_failure(self, result, result->problem);
+    else if (result->kind == RW_RESULT_UNTRIED_RULE || given_path(self->session, result->span.file))
+        put_gap(self, result);
 }
+
+// ---- The command
 
 static bool open_index(tester *self, rw_error *error) {
     if (mkdir(self->folder, 0777) != 0 && errno != EEXIST) {
@@ -74,30 +138,20 @@ static bool open_index(tester *self, rw_error *error) {
     return output_open(&self->index, path, error) && fputs("[", self->index.stream) >= 0;
 }
 
-static bool names_a_rule(const rw_pack *pack, const char *glob) {
-    for (size_t i = 0; i < pack->rules_count; i++)
-        if (is_tested(pack, &pack->rules[i], glob))
-            return true;
-    return false;
-}
-
 static int test_pack(tester *self, const rw_pack *pack) {
     rw_error error;
-    if (self->glob && !names_a_rule(pack, self->glob))
+    if (self->glob && !list_pack(self->session, pack, self->glob).count)
         return fail_usage(self->session, "no rule is named \"%s\"", self->glob);
-    self->failed_guards = RW_ARRAY(&self->session->arena, bool, pack->exprs_count);
     if (self->folder && !open_index(self, &error))
         return fail(&error);
-    for (size_t i = 0; i < pack->rules_count; i++)
-        if (is_tested(pack, &pack->rules[i], self->glob))
-            test_rule(self, pack, &pack->rules[i]);
+    if (!rw_pack_test(pack, self->glob, self->folder ? RW_WITH_MODELS : 0, listen, self, &error)) {
+        output_discard(&self->index);
+        return fail(&error);
+    }
     if (self->folder)
         fputs("\n]\n", self->index.stream);
     if (!output_commit(&self->index, &error))
         return fail(&error);
-    size_t gaps = report_gaps(self->session, self->glob, self->failed_guards,
-                              self->strict ? "FAILED" : "note");
-    self->failed += self->strict ? gaps : 0;
     printf("%zu passed, %zu failed\n", self->passed, self->failed);
     return self->failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,4 +1,4 @@
-// All that `rewire test` needs beyond the public headers.
+// What runtime/examples needs of the engine.
 #pragma once
 
 #include "rewire/rewire.h"

@@ -43,7 +43,7 @@ static void try_rules(run *self, rw_node *node, uint8_t distance, bool unseen) {
     const rw_op_rules *rules = node->op->rules;
     if (!rules || !rules->candidates.count)
         return;
-    rw_index_sift(&self->index, node, distance, unseen, self->attempt.tracing);
+    rw_index_sift(&self->index, node, distance, unseen, rw_traces_misses(self->attempt.tracing));
     for (const rw_candidate *candidate = NULL; (candidate = rw_index_take(&self->index, node));) {
         bool due =
             distance <= candidate->depth || (unseen && candidate->rule->phase == self->phase);

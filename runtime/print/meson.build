@@ -1,1 +1,1 @@
-runtime_sources += files('print.c')
+runtime_sources += files('listing.c', 'print.c')

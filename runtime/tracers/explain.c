@@ -179,16 +179,16 @@ static void put_ranking(rw_recorder *self, const rw_survey *survey, const rw_sta
     rw_put(self, shown ? "" : "No miss came near. Name a rule to see all of its misses.\n");
 }
 
-static void put_explanation(rw_recorder *self, const rw_model *model, const rw_stats *stats) {
+static void put_explanation(rw_recorder *self, const rw_stats *stats) {
     const rw_survey *survey = rw_survey_conclude(self);
     if (self->rules)
         put_chosen_rules(self, survey);
     else
         put_ranking(self, survey, stats);
-    rw_put_untried(self, &survey->rule_names, model, stats);
+    rw_put_untried(self, &survey->rule_names, stats);
 }
 
-static void put_matches(rw_recorder *self, const rw_model *model, const rw_stats *stats) {
+static void put_matches(rw_recorder *self, const rw_stats *stats) {
     const rw_survey *survey = rw_survey_conclude(self);
     for (size_t i = 0; i < survey->rules.count; i++) {
         rw_findings rule = *survey->rules.items[i];
@@ -200,8 +200,10 @@ static void put_matches(rw_recorder *self, const rw_model *model, const rw_stats
         if (rule.misses.count)
             put_miss(self, rule.misses.items[0]);
     }
-    rw_put_untried(self, &survey->rule_names, model, stats);
+    rw_put_untried(self, &survey->rule_names, stats);
 }
 
-const rw_record_kind rw_explanation_record = {sizeof(rw_survey), listen, put_explanation};
-const rw_record_kind rw_matches_record = {sizeof(rw_survey), listen, put_matches};
+const rw_record_kind rw_explanation_record = {sizeof(rw_survey), RW_ATTEMPTS, listen,
+                                              put_explanation, rw_survey_overhear};
+const rw_record_kind rw_matches_record = {sizeof(rw_survey), RW_ATTEMPTS, listen, put_matches,
+                                          rw_survey_overhear};

@@ -23,7 +23,7 @@ static taker *find_taker(const rw_survey *survey, const rw_node *node) {
     return rw_map_find(&survey->takers, hash_pointers(node, NULL), is_taker_of, node);
 }
 
-static void note_taken(rw_recorder *self, const rw_event *event) {
+void rw_survey_overhear(rw_recorder *self, const rw_event *event) {
     rw_survey *survey = self->state;
     const char *rule = rw_recorder_keep(self, event->rule);
     for (size_t i = 0; i < event->matched_count; i++) {
@@ -68,10 +68,6 @@ static bool is_no_news(const rw_recorder *self, const rw_outcome *last, const rw
 
 rw_outcome *rw_survey_note(rw_recorder *self, const rw_event *event) {
     rw_survey *survey = self->state;
-    if (event->kind == RW_EVENT_REWRITE)
-        note_taken(self, event);
-    if (event->kind == RW_EVENT_PHASE || !rw_recorder_wants(self, event))
-        return NULL;
 
     // A node may be tried again after an edit nearby, and only the last try counts.
     rw_outcome key = {.rule = findings_of(self, event->rule), .event = *event};

@@ -32,6 +32,9 @@ typedef struct rw_survey {
     rw_map last_outcomes, takers, kinds;
 } rw_survey;
 
+// Notes the nodes that a rewrite takes away.
+void rw_survey_overhear(rw_recorder *self, const rw_event *event);
+
 // Returns the event's outcome, for the caller to give its text, or NULL if it needs none.
 rw_outcome *rw_survey_note(rw_recorder *self, const rw_event *event);
 

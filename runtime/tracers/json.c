@@ -1,31 +1,10 @@
 // The records for programs: every event as a line, and a report of counts and times.
 #include <inttypes.h>
-#include <string.h>
 
 #include "runtime/tracers/recorder.h"
-#include "support/text.h"
+#include "support/json.h"
 
 enum { CAUSE_COUNT = RW_CAUSE_REPLACEMENT + 1 };
-
-const char *rw_json_string(rw_arena *arena, const char *text) {
-    if (!text)
-        return "null";
-    size_t size = sizeof "\\uNNNN" * strlen(text) + sizeof "\"\"";
-    char *json = rw_arena_take(arena, size, 1), *end = stpcpy(json, "\"");
-    for (size_t length = 0; *text; text += length ? length : 1) {
-        length = rw_utf8_length(text);
-        unsigned char first = (unsigned char)*text;
-        if (!length || first < 0x20 || first == 0x7f) {
-            rw_text escape = rw_text_over(end, sizeof "\\uNNNN");
-            rw_text_format(&escape, "\\u%04x", length ? first : 0xfffdU);
-            end += escape.length;
-        } else {
-            end = mempcpy(stpcpy(end, first == '"' || first == '\\' ? "\\" : ""), text, length);
-        }
-    }
-    stpcpy(end, "\"");
-    return json;
-}
 
 static const char *string(rw_recorder *self, const char *text) {
     return rw_json_string(&self->scratch, text);
@@ -100,8 +79,6 @@ static void put_attempt(rw_recorder *self, const rw_event *event) {
 
 static void put_event(rw_recorder *self, const rw_event *event) {
     static const char *const kinds[] = {"phase", "miss", "match", "rewrite"};
-    if (!rw_recorder_wants(self, event))
-        return;
     rw_put_format(self, "{\"event\": \"%s\"", kinds[event->kind]);
     put_member(self, "phase", event->phase);
     if (event->kind != RW_EVENT_PHASE)
@@ -109,7 +86,7 @@ static void put_event(rw_recorder *self, const rw_event *event) {
     rw_put(self, "}\n");
 }
 
-const rw_record_kind rw_events_record = {.listen = put_event};
+const rw_record_kind rw_events_record = {.events = RW_PHASES | RW_ATTEMPTS, .listen = put_event};
 
 // ---- The report
 
@@ -120,8 +97,6 @@ typedef struct tally {
 } tally;
 
 static void count_event(rw_recorder *self, const rw_event *event) {
-    if (event->kind == RW_EVENT_PHASE || !rw_recorder_wants(self, event))
-        return;
     tally *rule = rw_map_find_named(self->state, event->rule);
     if (!rule) {
         rule = RW_NEW(&self->arena, tally);
@@ -144,8 +119,7 @@ static void put_tally(rw_recorder *self, const tally *rule) {
     rw_put(self, "}");
 }
 
-static void put_report(rw_recorder *self, const rw_model *model, const rw_stats *stats) {
-    (void)model;
+static void put_report(rw_recorder *self, const rw_stats *stats) {
     rw_put_format(self, "{\n  \"nodes\": {\"before\": %zu, \"after\": %zu},\n  \"rules\": [",
                   rw_stats_nodes_before(stats), rw_stats_nodes_after(stats));
     const rw_rule_stats *rule = NULL;
@@ -165,4 +139,5 @@ static void put_report(rw_recorder *self, const rw_model *model, const rw_stats 
     rw_put(self, "\n  ]\n}\n");
 }
 
-const rw_record_kind rw_report_record = {sizeof(rw_map), count_event, put_report};
+const rw_record_kind rw_report_record = {sizeof(rw_map), RW_ATTEMPTS, count_event,
+                                         .finish = put_report};

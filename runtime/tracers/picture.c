@@ -144,10 +144,9 @@ static const rw_outcome *choose(const rw_recorder *self, const rw_survey *survey
     return match ? match : miss;
 }
 
-static void finish(rw_recorder *self, const rw_model *model, const rw_stats *stats) {
+static void finish(rw_recorder *self, const rw_stats *stats) {
     const rw_survey *survey = rw_survey_conclude(self);
     const rw_outcome *chosen = choose(self, survey);
-    (void)model;
     (void)stats;
     rw_put_format(self,
                   "digraph {\n"
@@ -158,4 +157,5 @@ static void finish(rw_recorder *self, const rw_model *model, const rw_stats *sta
                   chosen ? chosen->text : "  label=\"no match and no near miss\";\n");
 }
 
-const rw_record_kind rw_picture_record = {sizeof(rw_survey), listen, finish};
+const rw_record_kind rw_picture_record = {sizeof(rw_survey), RW_ATTEMPTS, listen, finish,
+                                          rw_survey_overhear};

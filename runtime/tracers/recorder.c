@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/engine/plan/plan.h"
+#include "rewire/rules.h"
+#include "support/text.h"
 
 // ---- Text
 
@@ -60,19 +61,24 @@ const char *rw_recorder_keep(rw_recorder *self, const char *text) {
 
 // ---- A recorder's life
 
-bool rw_recorder_wants(const rw_recorder *self, const rw_event *event) {
-    return !self->rules || !event->rule || rw_glob_names(self->rules, event->group, event->rule);
-}
-
-static void trace(void *recorder, const rw_event *event) {
-    rw_recorder *self = recorder;
+static void pass(rw_recorder *self, rw_listener *listener, const rw_event *event) {
     if (self->error.status != RW_OK)
         return;
     if (RW_CAUGHT(&self->trap, &self->error))
         return;
     rw_arena_mark mark = self->scratch;
-    self->kind->listen(self, event);
+    listener(self, event);
     rw_arena_rewind(&self->scratch, mark);
+}
+
+static void trace(void *recorder, const rw_event *event) {
+    rw_recorder *self = recorder;
+    self->heard |= event->rule != NULL;
+    pass(self, self->kind->listen, event);
+}
+
+static void trace_any_rule(void *recorder, const rw_event *event) {
+    pass(recorder, ((rw_recorder *)recorder)->kind->overhear, event);
 }
 
 static bool allocate(rw_recorder *self, const char *rules) {
@@ -108,12 +114,29 @@ rw_recorder *rw_recorder_new(rw_options *options, rw_record record, const char *
     }
     if (rules && !strpbrk(rules, "*?["))
         rw_options_enable(options, rules);
-    rw_options_add_tracer(options, trace, self);
+    if (self->kind->overhear)
+        rw_options_add_tracer_for(options, RW_REWRITES, NULL, trace_any_rule, self);
+    rw_options_add_tracer_for(options, self->kind->events, rules, trace, self);
     return self;
+}
+
+static void count_entry(void *count, const rw_entry *entry) {
+    (void)entry;
+    ++*(size_t *)count;
+}
+
+static void check_glob(rw_recorder *self) {
+    size_t count = 0;
+    const rw_pack *pack = NULL;
+    for (size_t i = 0; (pack = rw_options_pack(self->options, i)); i++)
+        rw_pack_list(pack, self->rules, count_entry, &count, NULL);
+    if (!count && !self->heard)
+        rw_fail(&self->trap, RW_ERROR_ARGUMENT, "no rule is named \"%s\"", self->rules);
 }
 
 bool rw_recorder_finish(rw_recorder *recorder, const rw_model *model, const rw_stats *stats,
                         rw_error *error) {
+    (void)model;
     if (recorder->error.status != RW_OK) {
         if (error)
             *error = recorder->error;
@@ -122,9 +145,9 @@ bool rw_recorder_finish(rw_recorder *recorder, const rw_model *model, const rw_s
     if (RW_CAUGHT(&recorder->trap, error))
         return false;
     if (recorder->rules)
-        rw_check_glob(&recorder->trap, recorder->options, recorder->rules);
+        check_glob(recorder);
     if (recorder->kind->finish)
-        recorder->kind->finish(recorder, model, stats);
+        recorder->kind->finish(recorder, stats);
     return true;
 }
 

@@ -5,12 +5,18 @@
 #include "rewire/tracers.h"
 #include "support/map.h"
 
+typedef void rw_listener(rw_recorder *self, const rw_event *event);
+
 // One kind of record. `state_size` zeroed bytes are the recorder's `state`.
 typedef struct rw_record_kind {
     size_t state_size;
-    void (*listen)(rw_recorder *self, const rw_event *event);
-    void (*finish)(rw_recorder *self, const rw_model *model, const rw_stats *stats); // or NULL
+    unsigned events; // of the recorder's rules, for `listen`
+    rw_listener *listen;
+    void (*finish)(rw_recorder *self, const rw_stats *stats); // or NULL
+    rw_listener *overhear; // first takes the rewrites of every rule; or NULL
 } rw_record_kind;
+
+enum { RW_ATTEMPTS = RW_MISSES | RW_MATCHES | RW_REWRITES };
 
 extern const rw_record_kind rw_explanation_record, rw_picture_record, rw_matches_record,
     rw_rewrites_record, rw_report_record, rw_events_record;
@@ -24,12 +30,10 @@ struct rw_recorder {
     void *state;
     const rw_options *options;
     const char *rules; // a glob, or NULL
+    bool heard;        // of such a rule, which may be a body, and so in no list
     rw_writer *writer;
     void *payload;
 };
-
-// Whether the recorder's glob admits an event.
-bool rw_recorder_wants(const rw_recorder *self, const rw_event *event);
 
 void rw_put(rw_recorder *self, const char *text);
 void rw_put_format(rw_recorder *self, const char *format, ...) RW_PRINTF(2, 3);
@@ -40,9 +44,6 @@ const char *rw_quoted(rw_recorder *self, const char *text);
 const char *rw_node_text(rw_recorder *self, const rw_node *node);
 const char *rw_value_text(rw_recorder *self, const rw_value *value);
 
-// Text as a JSON string, or `null`. A byte that is not UTF-8 becomes U+FFFD.
-const char *rw_json_string(rw_arena *arena, const char *text);
-
 // A copy that lasts as long as the recorder; NULL stays NULL.
 const char *rw_recorder_keep(rw_recorder *self, const char *text);
 
@@ -52,5 +53,4 @@ static inline const char *rw_plural(size_t count) {
 }
 
 // Says why each rule that the glob names has no entry in `tried`, a map of names. (untried.c)
-void rw_put_untried(rw_recorder *self, const rw_map *tried, const rw_model *model,
-                    const rw_stats *stats);
+void rw_put_untried(rw_recorder *self, const rw_map *tried, const rw_stats *stats);

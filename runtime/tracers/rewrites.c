@@ -2,8 +2,6 @@
 #include "runtime/tracers/recorder.h"
 
 static void listen(rw_recorder *self, const rw_event *event) {
-    if (event->kind != RW_EVENT_REWRITE || !rw_recorder_wants(self, event))
-        return;
     const char *root = rw_node_name(event->root);
     rw_put_format(self, "%s%s%s\n", rw_plain(self, event->rule), *root ? " at " : "",
                   *root ? rw_quoted(self, root) : "");
@@ -16,4 +14,4 @@ static void listen(rw_recorder *self, const rw_event *event) {
                       rw_value_text(self, event->new_values[i]));
 }
 
-const rw_record_kind rw_rewrites_record = {.listen = listen};
+const rw_record_kind rw_rewrites_record = {.events = RW_REWRITES, .listen = listen};

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compiler/tables/emit.h"
 #include "dsl/format.h"
 #include "rewire/compiler.h"
 #include "runtime/engine/example.h"
@@ -22,12 +21,6 @@ static void check_formatter(const char *text, size_t size) {
         give_up("formatting twice differs from formatting once", once);
     free(once);
     free(twice);
-}
-
-static void emit(const rw_pack *pack) {
-    FILE *nowhere = fopen("/dev/null", "w");
-    rw_emit_source(nowhere, pack, "pack");
-    fclose(nowhere);
 }
 
 static rw_options *example_options(const rw_pack *pack, const rw_table_example *example) {
@@ -66,7 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (strchr(rw_compiler_diagnostics(compiler), '\x1b'))
         give_up("the diagnostics", "they hold an escape code");
     if (pack) {
-        emit(pack);
+        rw_pack_to_c(pack, "pack", NULL, 0);
         run_examples(pack, size);
     }
     rw_compiler_free(compiler);

@@ -29,11 +29,26 @@ RW_API void rw_compiler_set_pattern(rw_compiler *compiler, const char *pattern, 
 // Examples are always checked, but are only put in the pack on request.
 RW_API void rw_compiler_keep_examples(rw_compiler *compiler, bool keep);
 
+// Keeps absolute paths, and those that leave the current folder, out of the pack.
+RW_API void rw_compiler_hide_folders(rw_compiler *compiler);
+
 // The rules of all that was added, in a pack that lives until the compiler is freed. On failure it
 // returns NULL, and the error has the first fault.
 RW_API const rw_pack *rw_compiler_run(rw_compiler *compiler, rw_error *error);
 
 // The errors and warnings of the last run, with their source lines; "" if there were none.
 RW_API const char *rw_compiler_diagnostics(const rw_compiler *compiler);
+
+// The paths of the files that the last run read, if it succeeded, and then NULL.
+RW_API const char *const *rw_compiler_files_read(const rw_compiler *compiler);
+
+// Lays out the text of a .rw file, as `rewire fmt` does, in memory that lives until the next
+// such call. It counts as a run: if it returns NULL, the diagnostics say why.
+RW_API const char *rw_compiler_format(rw_compiler *compiler, const char *name, const char *text,
+                                      size_t size, rw_error *error);
+
+// A pack as a C file that defines `const rw_pack SYMBOL`, returned as by snprintf. The symbol must
+// be a C identifier.
+RW_API size_t rw_pack_to_c(const rw_pack *pack, const char *symbol, char *buffer, size_t size);
 
 #endif

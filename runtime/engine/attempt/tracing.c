@@ -3,12 +3,14 @@
 #include <string.h>
 #include <time.h>
 
+#include "runtime/engine/plan/entries.h"
 #include "runtime/print/print.h"
 
 enum { TEXT_SIZE = 320 };
 
 struct rw_tracing {
     const rw_options *options;
+    unsigned events; // that some tracer takes
     const char *phase;
     struct timespec start;
 
@@ -34,14 +36,27 @@ rw_tracing *rw_tracing_new(rw_model *model, const rw_options *options, const rw_
         return NULL;
     rw_tracing *tracing = RW_NEW(&model->arena, rw_tracing);
     tracing->options = options;
+    RW_EACH_OPTION(option, options, RW_OPTION_TRACER)
+        tracing->events |= option->events;
     tracing->matched = RW_ARRAY(&model->arena, const rw_node *, plan->most_steps);
     return tracing;
+}
+
+bool rw_traces_misses(const rw_tracing *tracing) {
+    return tracing && tracing->events & RW_MISSES;
+}
+
+static bool takes(const rw_option *tracer, const rw_event *event) {
+    return tracer->events >> event->kind & 1 &&
+           (!tracer->text || !event->rule ||
+            rw_glob_names(tracer->text, event->group, event->rule));
 }
 
 static void send(const rw_tracing *tracing, rw_event *event) {
     event->phase = tracing->phase;
     RW_EACH_OPTION(option, tracing->options, RW_OPTION_TRACER)
-        option->tracer(option->payload, event);
+        if (takes(option, event))
+            option->tracer(option->payload, event);
 }
 
 void rw_trace_phase(rw_tracing *tracing, const char *phase) {
@@ -82,7 +97,7 @@ static uint64_t progress_of(const rw_attempt *attempt, rw_cause cause) {
 rw_miss *rw_trace_miss(rw_attempt *attempt, rw_cause cause, rw_index span) {
     rw_tracing *tracing = attempt->tracing;
     uint64_t progress = progress_of(attempt, cause);
-    if (progress <= tracing->progress)
+    if (progress <= tracing->progress || !rw_traces_misses(tracing))
         return NULL;
     tracing->progress = progress;
     tracing->cause = cause;
@@ -118,15 +133,9 @@ bool rw_trace_widen_miss(rw_attempt *attempt, const rw_value *value, const rw_op
     return true;
 }
 
-static rw_source_span source_span(const rw_pack *tables, rw_index index) {
-    const rw_table_span *span = &tables->spans[index];
-    return (rw_source_span){tables->strings[span->file], tables->strings[span->text], span->line,
-                            span->start, span->width};
-}
-
 static void describe_miss(const rw_attempt *attempt, rw_event *event) {
     const rw_tracing *tracing = attempt->tracing;
-    event->span = source_span(attempt->tables, tracing->span);
+    event->span = rw_pack_span(attempt->tables, tracing->span);
     event->cause = tracing->cause;
     event->node = tracing->miss.node;
     event->other_user = tracing->miss.other_user;
@@ -167,6 +176,8 @@ static void describe_rewrite(const rw_attempt *attempt, rw_event *event) {
 
 void rw_trace_send(rw_attempt *attempt, rw_event_kind kind) {
     const rw_tracing *tracing = attempt->tracing;
+    if (!(tracing->events >> kind & 1))
+        return;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     if (kind != RW_EVENT_MISS)
@@ -175,7 +186,7 @@ void rw_trace_send(rw_attempt *attempt, rw_event_kind kind) {
         .kind = kind,
         .rule = attempt->rule->stats.name,
         .group = attempt->tables->strings[attempt->rule->table->group],
-        .span = source_span(attempt->tables, attempt->rule->table->span),
+        .span = rw_pack_span(attempt->tables, attempt->rule->table->span),
         .root = attempt->root,
         .matched = tracing->matched,
         .matched_count = tracing->matched_count,

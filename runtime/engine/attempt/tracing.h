@@ -14,6 +14,9 @@ typedef struct rw_miss {
 rw_tracing *rw_tracing_new(rw_model *model, const rw_options *options,
                            const rw_plan *plan); // NULL if there is no tracer
 
+// If not, the rules that cannot match at a node need not be tried there. `tracing` may be NULL.
+bool rw_traces_misses(const rw_tracing *tracing);
+
 rw_miss *rw_trace_miss(rw_attempt *attempt, rw_cause cause, rw_index span);
 
 // Returns a miss to fill in, or NULL if nothing is tracing or the attempt has got further before.

@@ -35,6 +35,14 @@ void rw_options_add_pack(rw_options *options, const rw_pack *pack) {
     add(options, (rw_option){RW_OPTION_PACK, .pack = pack});
 }
 
+const rw_pack *rw_options_pack(const rw_options *options, size_t index) {
+    if (options)
+        RW_EACH_OPTION(option, options, RW_OPTION_PACK)
+            if (!index--)
+                return option->pack;
+    return NULL;
+}
+
 void rw_options_set_target(rw_options *options, const char *target) {
     add(options, (rw_option){RW_OPTION_TARGET, .text = target});
 }
@@ -60,7 +68,14 @@ void rw_options_stop_after(rw_options *options, const char *phase) {
 }
 
 void rw_options_add_tracer(rw_options *options, rw_tracer *tracer, void *payload) {
-    add(options, (rw_option){RW_OPTION_TRACER, .tracer = tracer, .payload = payload});
+    rw_options_add_tracer_for(options, RW_PHASES | RW_MISSES | RW_MATCHES | RW_REWRITES, NULL,
+                              tracer, payload);
+}
+
+void rw_options_add_tracer_for(rw_options *options, unsigned events, const char *rules,
+                               rw_tracer *tracer, void *payload) {
+    add(options, (rw_option){RW_OPTION_TRACER, rules, .tracer = tracer, .events = events,
+                             .payload = payload});
 }
 
 void rw_options_add_guard(rw_options *options, const char *name, rw_guard *guard, void *payload) {

@@ -1,7 +1,7 @@
 // What a caller asked of a run. Nothing is checked until the run is planned.
 #pragma once
 
-#include "rewire/rewire.h"
+#include "rewire/trace.h"
 #include "support/arena.h"
 
 typedef enum rw_option_kind {
@@ -21,6 +21,7 @@ typedef struct rw_option {
     const char *text;
     const rw_pack *pack;
     rw_tracer *tracer;
+    unsigned events; // that the tracer takes, of the rules that `text` names
     rw_guard *guard;
     void *payload;
 } rw_option;

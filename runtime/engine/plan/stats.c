@@ -9,6 +9,7 @@ struct rw_stats {
     rw_rule *const *rules;
     size_t rule_count;
     size_t nodes_before, nodes_after;
+    RW_VECTOR(const char *) notes;
     bool ended;
 };
 
@@ -41,6 +42,9 @@ static int by_name(const void *left, const void *right) {
 
 void rw_stats_end(rw_stats *stats, rw_model *model, const rw_plan *plan) {
     stats->ended = true;
+    const char *note = rw_model_opset_note(model, stats->arena);
+    if (note)
+        RW_PUSH(stats->arena, &stats->notes, note);
     stats->rules = plan->rules.items;
     stats->rule_count = plan->rules.count;
     rw_graph_walk(model->graph, count_node, stats);
@@ -59,6 +63,10 @@ const rw_rule_stats *rw_stats_rule(const rw_stats *stats, size_t index) {
 
 const rw_operator_stats *rw_stats_operator(const rw_stats *stats, size_t index) {
     return index < stats->operators.count ? &stats->operators.items[index] : NULL;
+}
+
+const char *rw_stats_note(const rw_stats *stats, size_t index) {
+    return index < stats->notes.count ? stats->notes.items[index] : NULL;
 }
 
 size_t rw_stats_nodes_before(const rw_stats *stats) {

@@ -21,6 +21,9 @@ typedef struct rw_event rw_event; // see rewire/trace.h
 
 RW_API const char *rw_version(void);
 
+// Takes the next piece of some UTF-8 text. The piece is not terminated.
+typedef void rw_writer(void *payload, const char *text, size_t size);
+
 // ---- Models
 
 // Weights stay in their files, which must not change until the model is freed.
@@ -57,6 +60,9 @@ RW_API void rw_options_free(rw_options *options);
 
 // The rules of a later pack are tried first, and replace earlier rules of the same name.
 RW_API void rw_options_add_pack(rw_options *options, const rw_pack *pack);
+RW_API const rw_pack *rw_options_pack(const rw_options *options,
+                                      size_t index); // NULL past the last
+
 RW_API void rw_options_set_target(rw_options *options, const char *target); // "onnx" by default
 RW_API void rw_options_assume(rw_options *options, const char *assumption); // "NAME" or "NAME=N"
 
@@ -95,6 +101,7 @@ typedef struct rw_operator_stats {
 // These return NULL past the last index. Constant nodes are not counted.
 RW_API const rw_rule_stats *rw_stats_rule(const rw_stats *stats, size_t index);
 RW_API const rw_operator_stats *rw_stats_operator(const rw_stats *stats, size_t index);
+RW_API const char *rw_stats_note(const rw_stats *stats, size_t index); // a whole line for the user
 RW_API size_t rw_stats_nodes_before(const rw_stats *stats);
 RW_API size_t rw_stats_nodes_after(const rw_stats *stats);
 
@@ -127,5 +134,11 @@ RW_API size_t rw_value_users(const rw_value *value, const rw_node **users, size_
 // One line of .rw notation, returned as by snprintf.
 RW_API size_t rw_node_describe(const rw_node *node, char *buffer, size_t size);
 RW_API size_t rw_value_describe(const rw_value *value, char *buffer, size_t size);
+
+// Sorts the graphs, and writes them as lines that paste into a rule: all of their nodes, or those
+// within `depth` edges of the node or result named `around`. Types and shapes are known once a run
+// has begun; private operators only to a tracer, which may call this as a phase begins.
+RW_API bool rw_model_print(rw_model *model, const char *around, size_t depth, rw_writer *writer,
+                           void *payload, rw_error *error);
 
 #endif

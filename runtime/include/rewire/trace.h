@@ -67,6 +67,19 @@ struct rw_event {
     size_t value_count;
 };
 
+// Sets of kinds of event.
+enum {
+    RW_PHASES = 1 << RW_EVENT_PHASE,
+    RW_MISSES = 1 << RW_EVENT_MISS,
+    RW_MATCHES = 1 << RW_EVENT_MATCH,
+    RW_REWRITES = 1 << RW_EVENT_REWRITE,
+};
+
+// As rw_options_add_tracer, for some kinds of event and, unless `rules` is NULL, for the rules that
+// this glob names. Misses are costly: to find them, a run must try every rule at every node.
+RW_API void rw_options_add_tracer_for(rw_options *options, unsigned events, const char *rules,
+                                      rw_tracer *tracer, void *payload);
+
 // "structure", "guard", "unproved", "shared", "target", "assumption" or "replacement".
 RW_API const char *rw_cause_name(rw_cause cause);
 

@@ -16,9 +16,6 @@ typedef enum rw_record {
     RW_RECORD_EVENTS,      // each event as it happens, as a line of JSON: --trace
 } rw_record;
 
-// Takes the next piece of a record. The text is not terminated.
-typedef void rw_writer(void *payload, const char *text, size_t size);
-
 // Adds a recorder to the tracers of `options`, which then serve for one run. If `rules` is not
 // NULL, only the rules that this glob names are recorded; without a wildcard, it also switches on a
 // rule that ships off. Returns NULL if out of memory.

@@ -1,0 +1,80 @@
+// The public view of a pack, which hides the layout of its tables.
+#include "runtime/engine/plan/entries.h"
+
+#include "runtime/engine/plan/plan.h"
+
+enum { MOST_ROOTS = 256 };
+
+bool rw_pack_is_readable(const rw_pack *pack, rw_error *error) {
+    if (!pack)
+        rw_error_set(error, RW_ERROR_ARGUMENT, "a pack is NULL");
+    else if (pack->abi < 1 || pack->abi > RW_TABLES_ABI)
+        rw_error_set(error, RW_ERROR_RULES,
+                     "the pack \"%s\" has tables of ABI version %u, which this library cannot read",
+                     pack->name, pack->abi);
+    else
+        return true;
+    return false;
+}
+
+bool rw_rule_is_listed(const rw_pack *pack, const rw_table_rule *rule, const char *glob) {
+    return !(rule->flags & RW_RULE_EXPANSION) &&
+           (!glob || rw_glob_names(glob, pack->strings[rule->group], pack->strings[rule->name]));
+}
+
+rw_source_span rw_pack_span(const rw_pack *pack, rw_index index) {
+    const rw_table_span *span = &pack->spans[index];
+    return (rw_source_span){pack->strings[span->file], pack->strings[span->text], span->line,
+                            span->start, span->width};
+}
+
+static const char *text_or(const rw_pack *pack, rw_index index, const char *fallback) {
+    return index == RW_NO_INDEX ? fallback : pack->strings[index];
+}
+
+static size_t find_roots(const rw_pack *pack, const rw_table_rule *rule, const char **names) {
+    size_t count = 0;
+    for (size_t i = 0; i < rule->forms.count; i++) {
+        rw_range roots = pack->forms[rule->forms.first + i].roots;
+        for (size_t j = 0; j < roots.count && count < MOST_ROOTS; j++) {
+            names[count] = pack->strings[pack->ops[pack->indices[roots.first + j]].name];
+            size_t first = 0;
+            while (names[first] != names[count])
+                first++;
+            count += first == count;
+        }
+    }
+    return count;
+}
+
+static void list_rule(const rw_pack *pack, const rw_table_rule *rule, rw_lister *lister,
+                      void *payload) {
+    const char *roots[MOST_ROOTS];
+    lister(payload, &(rw_entry){.kind = RW_ENTRY_RULE,
+                                .name = pack->strings[rule->name],
+                                .doc = text_or(pack, rule->doc, ""),
+                                .group = pack->strings[rule->group],
+                                .phase = pack->strings[pack->phases[rule->phase].name],
+                                .off = text_or(pack, rule->off, NULL),
+                                .roots = roots,
+                                .root_count = find_roots(pack, rule, roots)});
+}
+
+bool rw_pack_list(const rw_pack *pack, const char *rules, rw_lister *lister, void *payload,
+                  rw_error *error) {
+    if (!rw_pack_is_readable(pack, error))
+        return false;
+    for (size_t i = 0; !rules && i < pack->phases_count; i++)
+        lister(payload,
+               &(rw_entry){RW_ENTRY_PHASE, pack->strings[pack->phases[i].name], .doc = ""});
+    for (size_t i = 0; i < pack->rules_count; i++)
+        if (rw_rule_is_listed(pack, &pack->rules[i], rules))
+            list_rule(pack, &pack->rules[i], lister, payload);
+    for (size_t i = 0; !rules && i < pack->assumptions_count; i++) {
+        const rw_table_assumption *assumption = &pack->assumptions[i];
+        lister(payload, &(rw_entry){RW_ENTRY_ASSUMPTION, pack->strings[assumption->name],
+                                    text_or(pack, assumption->doc, ""),
+                                    .takes_number = assumption->takes_number});
+    }
+    return true;
+}

@@ -1,0 +1,233 @@
+// Builds each example of a pack as a model, and runs its rule alone on it.
+#include <stdlib.h>
+#include <string.h>
+
+#include "rewire/tracers.h"
+#include "runtime/engine/example.h"
+#include "runtime/examples/tester.h"
+
+typedef struct sample {
+    rw_tester *tester;
+    const rw_table_rule *rule;
+    const rw_table_example *example;
+    rw_test_result result;
+    size_t size; // of the tester's `bytes`
+    bool fired;
+    rw_error error;
+    RW_VECTOR(char) explanation;
+} sample;
+
+// ---- One run
+
+// The pack with no rule but the sample's, if `with_rule`, and the bodies of private operators.
+static const rw_pack *isolate(const sample *self, bool with_rule) {
+    rw_arena *arena = &self->tester->arena;
+    rw_pack *pack = rw_arena_copy(arena, self->tester->pack, 1, sizeof *pack);
+    rw_table_rule *rules = rw_arena_take(arena, pack->rules_count, sizeof *rules);
+    uint32_t count = 0;
+    for (const rw_table_rule *rule = pack->rules; rule < pack->rules + pack->rules_count; rule++) {
+        if (rule->flags & RW_RULE_EXPANSION || (with_rule && rule == self->rule)) {
+            rules[count] = *rule;
+            rules[count++].off = RW_NO_INDEX;
+        }
+    }
+    pack->rules = rules;
+    pack->rules_count = count;
+    return pack;
+}
+
+static bool always_holds(void *payload, const rw_value *const *values, size_t count) {
+    (void)payload;
+    (void)values;
+    (void)count;
+    return true;
+}
+
+static void end_run(rw_tester *tester) {
+    rw_recorder_free(tester->recorder);
+    rw_model_free(tester->model);
+    rw_options_free(tester->options);
+    tester->recorder = NULL;
+    tester->model = NULL;
+    tester->options = NULL;
+}
+
+static rw_options *begin_run(const sample *self, bool with_rule) {
+    const rw_pack *pack = self->tester->pack;
+    end_run(self->tester);
+    rw_options *options = self->tester->options = rw_options_new();
+    if (!options)
+        rw_fail_memory(&self->tester->trap);
+    rw_options_add_pack(options, isolate(self, with_rule));
+    rw_options_set_target(options, self->result.target);
+    rw_options_set_verify(options, true);
+    for (size_t i = 0; i < self->result.assumption_count; i++)
+        rw_options_assume(options, self->result.assumptions[i]);
+    for (size_t i = 0; i < pack->exprs_count; i++)
+        if (pack->exprs[i].kind == RW_EXPR_HOST)
+            rw_options_add_guard(options, pack->strings[pack->exprs[i].a], always_holds, NULL);
+    return options;
+}
+
+static bool load(sample *self) {
+    rw_tester *tester = self->tester;
+    tester->model = rw_model_load_memory(tester->bytes, self->size, NULL, &self->error);
+    return tester->model;
+}
+
+static const rw_stats *rewrite(sample *self) {
+    return rw_optimize(self->tester->model, self->tester->options, &self->error);
+}
+
+// ---- The runs of one example
+
+static bool build(sample *self) {
+    self->tester->bytes = rw_example_build(begin_run(self, false), self->rule, self->example,
+                                           &self->size, &self->error);
+    return self->tester->bytes;
+}
+
+static bool has_private_operators(const rw_model *model) {
+    for (const rw_node *node = NULL; (node = rw_model_next_node(model, node));)
+        if (strncmp(rw_node_domain(node), RW_PRIVATE_DOMAIN, strlen(RW_PRIVATE_DOMAIN)) == 0)
+            return true;
+    return false;
+}
+
+static bool attach_models(sample *self) {
+    rw_tester *tester = self->tester;
+    begin_run(self, false);
+    if (!load(self))
+        return false;
+    if (has_private_operators(tester->model)) {
+        if (rewrite(self))
+            self->result.expanded = tester->expanded =
+                rw_model_save_memory(tester->model, &self->result.expanded_size, &self->error);
+        if (!tester->expanded)
+            return false;
+    }
+    self->result.model = tester->bytes;
+    self->result.model_size = self->size;
+    return true;
+}
+
+static void note_firing(void *payload, const rw_event *event) {
+    sample *self = payload;
+    if (event->kind == RW_EVENT_MATCH || event->kind == RW_EVENT_REWRITE)
+        self->fired |= strcmp(event->rule, self->result.rule) == 0;
+}
+
+// The tracer takes misses too, as only those tell which guards fail.
+static bool run(sample *self) {
+    rw_options *options = begin_run(self, true);
+    rw_options_add_tracer(options, note_firing, self);
+    if (!self->result.fires)
+        rw_options_watch_guards(options, self->tester->failed_guards);
+    return load(self) && rewrite(self);
+}
+
+static void add_to_explanation(void *payload, const char *text, size_t size) {
+    sample *self = payload;
+    for (size_t i = 0; i < size; i++)
+        RW_PUSH(&self->tester->arena, &self->explanation, text[i]);
+}
+
+static void explain(sample *self) {
+    rw_tester *tester = self->tester;
+    const char *name = self->result.rule;
+    rw_record kind = self->result.fires ? RW_RECORD_EXPLANATION : RW_RECORD_REWRITES;
+    tester->recorder =
+        rw_recorder_new(begin_run(self, true), kind, strpbrk(name, "*?[.\\") ? "*" : name,
+                        add_to_explanation, self);
+    if (!tester->recorder)
+        rw_fail_memory(&tester->trap);
+    const rw_stats *stats = load(self) ? rewrite(self) : NULL;
+    if (stats)
+        rw_recorder_finish(tester->recorder, tester->model, stats, &self->error);
+    add_to_explanation(self, "", 1);
+    self->result.explanation = self->explanation.items;
+}
+
+static void judge(sample *self) {
+    rw_test_result *result = &self->result;
+    bool wants_models = self->tester->flags & RW_WITH_MODELS;
+    if (!build(self) || (wants_models && !attach_models(self)) || !run(self)) {
+        result->problem = self->error.message;
+    } else if (self->fired != result->fires) {
+        result->problem =
+            self->fired ? "it fires, and should refuse" : "it should fire, and does not";
+        explain(self);
+    }
+    if (self->error.status == RW_ERROR_MEMORY)
+        rw_fail_memory(&self->tester->trap);
+    result->kind = *result->problem ? RW_RESULT_FAILED : RW_RESULT_PASSED;
+}
+
+// ---- A pack
+
+rw_test_result rw_test_result_at(const rw_pack *pack, const rw_table_rule *rule, rw_index span) {
+    return (rw_test_result){.rule = pack->strings[rule->name],
+                            .group = pack->strings[rule->group],
+                            .span = rw_pack_span(pack, span),
+                            .problem = "",
+                            .explanation = ""};
+}
+
+static void end_example(rw_tester *tester) {
+    end_run(tester);
+    free(tester->bytes);
+    free(tester->expanded);
+    tester->bytes = tester->expanded = NULL;
+}
+
+static void test_example(rw_tester *tester, const rw_table_rule *rule,
+                         const rw_table_example *example) {
+    const rw_pack *pack = tester->pack;
+    rw_arena_mark mark = tester->arena;
+    const char **assumptions = RW_ARRAY(&tester->arena, const char *, example->assumptions.count);
+    for (size_t i = 0; i < example->assumptions.count; i++)
+        assumptions[i] = pack->strings[pack->indices[example->assumptions.first + i]];
+    sample self = {tester, rule, example, .result = rw_test_result_at(pack, rule, example->span)};
+    self.result.fires = example->fires;
+    self.result.opset = example->opset;
+    self.result.target = pack->strings[example->target];
+    self.result.assumptions = assumptions;
+    self.result.assumption_count = example->assumptions.count;
+    judge(&self);
+    tester->listener(tester->payload, &self.result);
+    end_example(tester);
+    rw_arena_rewind(&tester->arena, mark);
+}
+
+static void test_rules(rw_tester *tester) {
+    const rw_pack *pack = tester->pack;
+    tester->failed_guards = RW_ARRAY(&tester->arena, bool, pack->exprs_count);
+    bool names_a_rule = false;
+    for (size_t i = 0; i < pack->rules_count; i++) {
+        const rw_table_rule *rule = &pack->rules[i];
+        if (!rw_rule_is_listed(pack, rule, tester->rules))
+            continue;
+        names_a_rule = true;
+        for (size_t j = 0; j < rule->examples.count; j++)
+            test_example(tester, rule, &pack->examples[rule->examples.first + j]);
+    }
+    if (tester->rules && !names_a_rule)
+        rw_fail(&tester->trap, RW_ERROR_ARGUMENT, "no rule is named \"%s\"", tester->rules);
+    rw_report_untried(tester);
+}
+
+static bool try_rules(rw_tester *tester, rw_error *error) {
+    if (RW_CAUGHT(&tester->trap, error))
+        return false;
+    test_rules(tester);
+    return true;
+}
+
+bool rw_pack_test(const rw_pack *pack, const char *rules, unsigned flags,
+                  rw_test_listener *listener, void *payload, rw_error *error) {
+    rw_tester tester = {.arena.trap = &tester.trap, .pack = pack, rules, flags, listener, payload};
+    bool tested = rw_pack_is_readable(pack, error) && try_rules(&tester, error);
+    end_example(&tester);
+    rw_arena_free(&tester.arena);
+    return tested;
+}

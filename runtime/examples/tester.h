@@ -1,0 +1,28 @@
+// One call of rw_pack_test.
+#pragma once
+
+#include "runtime/engine/plan/entries.h"
+#include "support/arena.h"
+
+typedef struct rw_tester {
+    rw_trap trap;
+    rw_arena arena;
+    const rw_pack *pack;
+    const char *rules; // a glob, or NULL
+    unsigned flags;
+    rw_test_listener *listener;
+    void *payload;
+    bool *failed_guards; // by expression
+
+    // What the example in hand has allocated.
+    rw_options *options;
+    rw_model *model;
+    struct rw_recorder *recorder;
+    void *bytes, *expanded;
+} rw_tester;
+
+// A result that says only whose it is, and where.
+rw_test_result rw_test_result_at(const rw_pack *pack, const rw_table_rule *rule, rw_index span);
+
+// Reports each rule that has no firing example, and each guard that no example has made fail.
+void rw_report_untried(rw_tester *tester);

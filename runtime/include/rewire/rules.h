@@ -1,0 +1,78 @@
+// What a pack of rules holds, and the examples that stand in its rules.
+#ifndef REWIRE_RULES_H
+#define REWIRE_RULES_H
+
+#include "rewire/trace.h"
+
+// ---- Listing
+
+typedef enum rw_entry_kind {
+    RW_ENTRY_PHASE,
+    RW_ENTRY_RULE,
+    RW_ENTRY_ASSUMPTION,
+} rw_entry_kind;
+
+// Kinds and members may be added at the end. The text lasts as long as the pack.
+typedef struct rw_entry {
+    rw_entry_kind kind;
+    const char *name;
+    const char *doc; // its `///` comment, or ""
+
+    // RW_ENTRY_RULE.
+    const char *group, *phase;
+    const char *off;          // why it ships switched off, or NULL
+    const char *const *roots; // the operators that its pattern ends in, until the lister returns
+    size_t root_count;
+
+    // RW_ENTRY_ASSUMPTION.
+    bool takes_number;
+} rw_entry;
+
+typedef void rw_lister(void *payload, const rw_entry *entry);
+
+// Passes each entry to `lister`, kind by kind. With a glob in `rules`, it passes only the rules
+// that this names. Fails if the library cannot read the pack's tables.
+RW_API bool rw_pack_list(const rw_pack *pack, const char *rules, rw_lister *lister, void *payload,
+                         rw_error *error);
+
+// ---- Testing
+
+typedef enum rw_test_result_kind {
+    RW_RESULT_PASSED,        // an example fired, or refused, as it should
+    RW_RESULT_FAILED,        // it did not, or could not be run
+    RW_RESULT_UNTRIED_RULE,  // a rule has no `fires` example
+    RW_RESULT_UNTRIED_GUARD, // no `refuses` example makes a guard fail
+} rw_test_result_kind;
+
+// Members may be added at the end. A result lasts until the listener returns.
+typedef struct rw_test_result {
+    rw_test_result_kind kind;
+    const char *rule, *group;
+    rw_source_span span;     // the example, the rule's name or the guard
+    const char *problem;     // one line; "" if it passed
+    const char *explanation; // what the rule of a failed example did, in whole lines; or ""
+
+    // Of an example.
+    bool fires;
+    int64_t opset;
+    const char *target;
+    const char *const *assumptions; // each "NAME" or "NAME=N"
+    size_t assumption_count;
+
+    // With RW_WITH_MODELS, if they could be built: the example as an ONNX file, and, if it has
+    // private operators, the same with their bodies in their place. Otherwise NULL.
+    const void *model, *expanded;
+    size_t model_size, expanded_size;
+} rw_test_result;
+
+typedef void rw_test_listener(void *payload, const rw_test_result *result);
+
+enum { RW_WITH_MODELS = 1 };
+
+// Runs the examples of the rules that the glob `rules` names, or of all if it is NULL, and then
+// reports what they leave untried. A failed example is a result, and no error. The pack must have
+// been compiled with rw_compiler_keep_examples. Every `extern fn` is taken to hold.
+RW_API bool rw_pack_test(const rw_pack *pack, const char *rules, unsigned flags,
+                         rw_test_listener *listener, void *payload, rw_error *error);
+
+#endif
