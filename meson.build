@@ -16,6 +16,8 @@ protobuf_c = dependency('libprotobuf-c', static: wheel)
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DRW_VERSION="@0@"'.format(meson.project_version()),
+  # Folded constants must not depend on whether a processor can fuse a product with a sum.
+  '-ffp-contract=off',
   '-Wshadow',
   '-Wstrict-prototypes',
   '-Wmissing-prototypes',

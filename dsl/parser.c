@@ -1,12 +1,11 @@
 #include "dsl/parser.h"
 
-#include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "dsl/lexer.h"
+#include "support/os.h"
 #include "support/text.h"
 
 static int length_of(rw_span span) {
@@ -118,15 +117,10 @@ rw_syntax *rw_parser_int(rw_parser *parser, rw_span token) {
 
 rw_syntax *rw_parser_float(rw_parser *parser, rw_span token) {
     const char *text = copy_text(parser, token);
-    // The host program's locale may have a decimal comma.
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
+    double number = 0;
+    if (!rw_os_parse_number(text, &number))
         rw_fail_memory(parser->diagnostics->arena->trap);
-    errno = 0;
-    double number = strtod_l(text, NULL, plain);
-    bool overflows = errno == ERANGE && isinf(number);
-    freelocale(plain);
-    if (overflows)
+    if (isinf(number) && strcmp(text, "inf") != 0)
         rw_diagnose(parser->diagnostics, RW_CODE_SYNTAX, token,
                     "this number is too large for a 64-bit float");
     return rw_parser_node(parser, (rw_syntax){RW_SYNTAX_FLOAT, .span = token, .number = number});

@@ -123,7 +123,7 @@ const char *rw_source_doc(rw_arena *arena, rw_span span) {
     char *end = doc;
     for (size_t number = first; number < line.number; number++) {
         const char *text = doc_text(source, number);
-        end = mempcpy(end, text, strcspn(text, "\n") + 1);
+        end = rw_put_bytes(end, text, strcspn(text, "\n") + 1);
     }
     end[-1] = '\0';
     return doc;

@@ -1,25 +1,32 @@
 #include "support/arena.h"
 
-#include <sanitizer/asan_interface.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+
+#include "support/os.h"
 
 // A test sets this to 0, which makes every request a call of malloc that it can fail.
 #ifndef RW_LARGEST_BLOCK
 #define RW_LARGEST_BLOCK (16 << 20)
 #endif
 
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+
 // A poisoned gap after each request lets AddressSanitizer see an overrun into the next.
-#if defined(__SANITIZE_ADDRESS__) || defined(RW_FUZZING)
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
 enum { GAP = 16 };
 #else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
 enum { GAP = 0 };
 #endif
 
-enum { ALIGNMENT = 8, FIRST_BLOCK = 32 << 10, GROWTH = 8, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 8, FIRST_BLOCK = 32 << 10, GROWTH = 8 };
 
 struct rw_arena_block {
     rw_arena_block *older;
@@ -27,24 +34,13 @@ struct rw_arena_block {
     char bytes[];
 };
 
-// Faulting in small pages would take a quarter of a run. The advice may be ignored.
-static rw_arena_block *allocate(size_t bytes) {
-    if (bytes < HUGE_PAGE)
-        return malloc(bytes);
-    bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    void *memory = aligned_alloc(HUGE_PAGE, bytes);
-    if (memory)
-        madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
-}
-
 static void add_block(rw_arena *arena, size_t needed) {
     size_t size = arena->newest ? arena->newest->size * GROWTH : FIRST_BLOCK;
     if (size > RW_LARGEST_BLOCK)
         size = RW_LARGEST_BLOCK;
     if (size <= needed)
         size = needed;
-    rw_arena_block *block = allocate(size);
+    rw_arena_block *block = rw_os_allocate(size);
     if (!block)
         rw_fail_memory(arena->trap);
     *block = (rw_arena_block){.older = arena->newest, .size = size};

@@ -6,7 +6,13 @@
 
 #include "rewire/error.h"
 
+// To MinGW, "printf" means Microsoft's, which has no %zu; it links one of its own that has.
+#if defined(__MINGW32__) && !defined(__clang__)
+#define RW_PRINTF(string, first) __attribute__((format(gnu_printf, string, first)))
+#else
 #define RW_PRINTF(string, first) __attribute__((format(printf, string, first)))
+#endif
+
 #define RW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 typedef struct rw_trap {

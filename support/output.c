@@ -3,10 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "support/failure.h"
+#include "support/os.h"
+#include "support/text.h"
 
 static bool give_up(struct output *file, rw_error *error) {
     rw_error_set(error, RW_ERROR_FILE, "cannot write %s: %s", file->name, strerror(errno));
@@ -15,26 +14,35 @@ static bool give_up(struct output *file, rw_error *error) {
 }
 
 // `old` is the file to replace, whose permissions and links are kept, or NULL.
-static bool open_temporary(struct output *file, const struct stat *old) {
-    char *temporary = NULL;
-    file->path = old ? realpath(file->name, NULL) : strdup(file->name);
-    if (!file->path || asprintf(&temporary, "%s.%ld.tmp", file->path, (long)getpid()) < 0)
+static bool open_temporary(struct output *file, const rw_os_status *old) {
+    char path[RW_OS_PATH_SIZE], temporary[RW_OS_PATH_SIZE + 32];
+    if (old && !rw_os_resolve(file->name, path))
         return false;
-    file->stream = fopen(temporary, "wbx");
-    if (!file->stream) {
-        free(temporary);
+    file->path = rw_string_duplicate(old ? path : file->name);
+    if (!file->path)
+        return false;
+    snprintf(temporary, sizeof temporary, "%s.%lu.tmp", file->path, rw_os_process_id());
+    char *name = rw_string_duplicate(temporary);
+    int descriptor = name ? rw_os_create(name, old) : -1;
+    if (descriptor < 0) {
+        free(name);
         return false;
     }
-    file->temporary = temporary;
-    return !old || fchmod(fileno(file->stream), old->st_mode & 0777) == 0;
+    file->temporary = name;
+    return (file->stream = rw_os_stream(descriptor));
+}
+
+static bool open_in_place(struct output *file) {
+    int descriptor = rw_os_open(file->name, RW_OS_APPEND);
+    return descriptor >= 0 && (file->stream = rw_os_stream(descriptor));
 }
 
 bool output_open(struct output *file, const char *name, rw_error *error) {
     *file = (struct output){.name = name};
-    struct stat old;
-    bool exists = stat(name, &old) == 0;
-    if (exists && (!S_ISREG(old.st_mode) || strncmp(name, "/dev/", strlen("/dev/")) == 0))
-        return (file->stream = fopen(name, "ab")) || give_up(file, error);
+    rw_os_status old;
+    bool exists = rw_os_path_status(name, &old);
+    if (exists && (old.kind != RW_OS_FILE || rw_os_names_descriptor(name)))
+        return open_in_place(file) || give_up(file, error);
     return open_temporary(file, exists ? &old : NULL) || give_up(file, error);
 }
 
@@ -44,7 +52,7 @@ bool output_commit(struct output *file, rw_error *error) {
         return true;
     file->stream = NULL;
     bool failed = ferror(stream);
-    if (fclose(stream) != 0 || failed || (file->path && rename(file->temporary, file->path) != 0))
+    if (fclose(stream) != 0 || failed || (file->path && !rw_os_rename(file->temporary, file->path)))
         return give_up(file, error);
     free(file->temporary);
     file->temporary = NULL;
@@ -56,19 +64,19 @@ void output_discard(struct output *file) {
     if (file->stream)
         fclose(file->stream);
     if (file->temporary)
-        unlink(file->temporary);
+        rw_os_remove(file->temporary);
     free(file->temporary);
     free(file->path);
     *file = (struct output){0};
 }
 
 bool is_same_file(const char *name, const char *other) {
-    struct stat a, b;
+    rw_os_status a, b;
     if (!name || !other)
         return false;
-    if (stat(name, &a) != 0 || stat(other, &b) != 0)
+    if (!rw_os_path_status(name, &a) || !rw_os_path_status(other, &b))
         return strcmp(name, other) == 0;
-    return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return a.kind == RW_OS_FILE && rw_os_same_file(&a, &b);
 }
 
 bool write_file(const char *name, const void *bytes, size_t size, rw_error *error) {

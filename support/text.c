@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 rw_text rw_text_over(char *buffer, size_t size) {
@@ -97,4 +98,11 @@ void rw_text_add_name(rw_text *text, const char *name) {
     rw_text_add(text, quote);
     add_escaped(text, name, "`\\");
     rw_text_add(text, quote);
+}
+
+char *rw_string_duplicate(const char *string) {
+    char *copy = string ? malloc(strlen(string) + 1) : NULL;
+    if (copy)
+        rw_put_string(copy, string);
+    return copy;
 }

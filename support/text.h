@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <string.h>
 
 #include "support/failure.h"
 
@@ -27,3 +28,15 @@ void rw_text_add_name(rw_text *text, const char *name);
 
 // The bytes in the well-formed UTF-8 character that starts a terminated string, or 0.
 size_t rw_utf8_length(const char *string);
+
+// As strdup, but NULL gives NULL.
+char *rw_string_duplicate(const char *string);
+
+// As mempcpy and stpcpy, which ISO C lacks: they return the end of what they wrote.
+static inline void *rw_put_bytes(void *to, const void *bytes, size_t size) {
+    return (char *)memcpy(to, bytes, size) + size;
+}
+
+static inline char *rw_put_string(char *to, const char *string) {
+    return (char *)rw_put_bytes(to, string, strlen(string) + 1) - 1;
+}

@@ -1,8 +1,8 @@
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/os.h"
 #include "tools/command.h"
 
 static const command *const commands[] = {
@@ -47,9 +47,7 @@ static int run(struct session *session, int argc, char **argv, rw_error *error) 
 }
 
 int main(int argc, char **argv) {
-    // Passing a limit on file size is then a write error, which is reported and leaves nothing
-    // behind.
-    signal(SIGXFSZ, SIG_IGN);
+    rw_os_start_command(&argc, &argv);
     struct session session = {.options = rw_options_new(), .compiler = rw_compiler_new()};
     session.arena.trap = &session.trap;
     int status = run(&session, argc, argv, &(rw_error){0});

@@ -89,20 +89,22 @@ rw_type rw_static_type_named(const char *name) {
     return RW_UNKNOWN;
 }
 
-rw_type rw_static_type_meant(const char *name) {
+rw_type rw_static_type_meant(const char *spelling) {
     static const char *const long_forms[][2] = {{"float", "f"}, {"fp", "f"},   {"bfloat", "bf"},
                                                 {"int", "i"},   {"uint", "u"}, {"complex", "c"}};
     static const char *const words[RW_TYPE_COUNT] = {
         [RW_F16] = "half", [RW_F32] = "float", [RW_F64] = "double", [RW_STRING] = "string"};
+    char name[32] = {0};
+    for (size_t i = 0; spelling[i] && i + 1 < sizeof name; i++)
+        name[i] = spelling[i] >= 'A' && spelling[i] <= 'Z' ? spelling[i] - 'A' + 'a' : spelling[i];
     for (rw_type type = RW_UNKNOWN + 1; type < RW_TYPE_COUNT; type++) {
         const char *own = type_names[type];
-        if (strcasecmp(name, own) == 0 || (words[type] && strcasecmp(name, words[type]) == 0))
+        if (strcmp(name, own) == 0 || (words[type] && strcmp(name, words[type]) == 0))
             return type;
         for (size_t i = 0; i < RW_COUNT(long_forms); i++) {
             size_t full = strlen(long_forms[i][0]), brief = strlen(long_forms[i][1]);
-            if (strncasecmp(name, long_forms[i][0], full) == 0 &&
-                strncmp(own, long_forms[i][1], brief) == 0 &&
-                strcasecmp(name + full, own + brief) == 0)
+            if (strncmp(name, long_forms[i][0], full) == 0 &&
+                strncmp(own, long_forms[i][1], brief) == 0 && strcmp(name + full, own + brief) == 0)
                 return type;
         }
     }

@@ -45,6 +45,6 @@ const char *rw_static_describe(rw_static_kind kind);
 
 // The element type that .rw spells so, or RW_UNKNOWN.
 rw_type rw_static_type_named(const char *name);
-rw_type rw_static_type_meant(const char *name); // by others' names too: FLOAT, fp16, int64
+rw_type rw_static_type_meant(const char *spelling); // by others' names too: FLOAT, fp16, int64
 const char *rw_static_type_name(rw_type type);
 const char *rw_static_describe_types(rw_arena *arena, rw_type_set types);

@@ -1,13 +1,14 @@
 // Finds, reads and parses files and their imports.
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "compiler/program/program.h"
 #include "compiler/program/shipped.h"
+#include "support/os.h"
+#include "support/path.h"
 
 const char *rw_program_stem(rw_arena *arena, const char *path) {
-    const char *name = basename(path), *dot = strrchr(name, '.');
+    const char *name = rw_path_name(path), *dot = strrchr(name, '.');
     return rw_arena_string(arena, name, dot && dot != name ? (size_t)(dot - name) : strlen(name));
 }
 
@@ -15,25 +16,24 @@ const char *rw_program_stem(rw_arena *arena, const char *path) {
 static int read_file(rw_program *program, const char *path, rw_file_text *file) {
     rw_arena *arena = program->arena;
     *file = (rw_file_text){.name = path};
-    file->folder = rw_arena_string(arena, path, (size_t)(basename(path) - path));
+    file->folder = rw_arena_string(arena, path, (size_t)(rw_path_name(path) - path));
     if (!program->read_buffer)
         program->read_buffer = rw_arena_take(arena, RW_MAX_SOURCE_BYTES + 1, 1);
-    FILE *stream = fopen(path, "rbe");
-    if (!stream)
+    int64_t size = rw_path_read(path, program->read_buffer, RW_MAX_SOURCE_BYTES + 1);
+    if (size < 0)
         return errno;
     file->bytes = program->read_buffer;
-    file->size = fread(program->read_buffer, 1, RW_MAX_SOURCE_BYTES + 1, stream);
-    int reason = ferror(stream) ? errno : 0;
-    fclose(stream);
+    file->size = (size_t)size;
     RW_PUSH(arena, &program->files_read, path);
-    return reason;
+    return 0;
 }
 
 static void report_unreadable(rw_program *program, const char *path, int reason) {
     if (reason == ENOMEM)
         rw_fail_memory(program->arena->trap);
-    rw_diagnose_file(program->diagnostics, RW_CODE_FILE, path,
-                     rw_arena_format(program->arena, "cannot read the file: %s", strerror(reason)));
+    rw_diagnose_file(
+        program->diagnostics, RW_CODE_FILE, path,
+        rw_arena_format(program->arena, "cannot read the file: %s", RW_REASON(reason)));
 }
 
 static const char *shipped_text(const char *stem) {
@@ -71,8 +71,9 @@ static rw_module *add_module(rw_program *program, const rw_file_text *file, cons
     module->is_shipped = shipped && strcmp(shipped, source->text) == 0;
     if (module->is_shipped)
         source->recorded_name = shipped_name(program, stem);
-    else if (program->hides_folders && (file->name[0] == '/' || strstr(file->name, "../")))
-        source->recorded_name = basename(file->name);
+    else if (program->hides_folders && (rw_path_is_absolute(file->name) ||
+                                        strstr(file->name, "../") || strstr(file->name, "..\\")))
+        source->recorded_name = rw_path_name(file->name);
     RW_PUSH(program->arena, &program->modules, module);
     return module;
 }
@@ -105,8 +106,8 @@ static rw_module *load(rw_program *program, const rw_file_text *file, int depth)
 // Whether the folder has the file. A file that imports its own name means another of that name.
 static bool import_from(rw_program *program, const rw_module *importer, const char *folder,
                         const char *stem, int depth, rw_module **module) {
-    const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
-    const char *path = rw_arena_format(program->arena, "%s%s%s.rw", folder, slash, stem);
+    const char *path =
+        rw_path_join(program->arena, folder, rw_arena_format(program->arena, "%s.rw", stem));
     rw_file_text file;
     int reason = read_file(program, path, &file);
     if (reason == ENOENT || reason == ENOTDIR)
@@ -153,7 +154,7 @@ static bool is_imported(const rw_program *program, const rw_module *module, cons
 }
 
 static void import_into(rw_program *program, rw_module *module, const rw_syntax *name, int depth) {
-    if (strchr(name->text, '/')) {
+    if (rw_path_name(name->text) != name->text) {
         RW_REPORT(program, IMPORT, name,
                   "an import names a file, not a path; add its folder with -I");
         return;

@@ -5,6 +5,7 @@
 
 #include "runtime/fold/fold.h"
 #include "runtime/io/io.h"
+#include "support/text.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are used as ONNX stores them");
 
@@ -159,7 +160,7 @@ bool rw_tensor_stream(rw_model *model, const rw_tensor *tensor, rw_tensor_sink *
 }
 
 static bool append(void *cursor, const void *bytes, size_t size) {
-    *(void **)cursor = mempcpy(*(void **)cursor, bytes, size);
+    *(void **)cursor = rw_put_bytes(*(void **)cursor, bytes, size);
     return true;
 }
 

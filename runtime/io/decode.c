@@ -5,6 +5,7 @@
 
 #include "runtime/io/message.h"
 #include "runtime/io/wire.h"
+#include "support/text.h"
 
 enum { DEEPEST_MESSAGE = 256 };
 
@@ -63,7 +64,7 @@ static void set_aside(rw_wire *wire, const rw_field *field, rw_origin origin) {
     uint64_t index = rw_payload_add(model, (rw_payload){range, field->number, origin});
     uint8_t *marker = rw_arena_take(&model->io->work, RW_LONGEST_HEADER, 1);
     uint8_t *end = rw_put_tag(marker, RW_FIELD_MARKER, PROTOBUF_C_WIRE_TYPE_64BIT);
-    end = mempcpy(end, &index, sizeof index);
+    end = rw_put_bytes(end, &index, sizeof index);
     rw_wire_patch(wire, (rw_patch){field->start, field->end, marker, (size_t)(end - marker), NULL});
 }
 
@@ -136,7 +137,7 @@ static void walk(rw_wire *wire, const ProtobufCMessageDescriptor *type, uint64_t
 static uint8_t *copy_range(rw_wire *wire, uint8_t *to, uint64_t start, uint64_t end) {
     size_t size = end - start;
     if (size <= RW_SMALL_TENSOR)
-        return mempcpy(to, rw_wire_look(wire, start, size), size);
+        return rw_put_bytes(to, rw_wire_look(wire, start, size), size);
     rw_file_read(wire->model, wire->file, start, to, size);
     return to + size;
 }
@@ -149,7 +150,7 @@ static const uint8_t *make_skeleton(rw_wire *wire) {
     uint64_t from = 0;
     for (size_t i = 0; i < wire->patches.count; i++) {
         const rw_patch *patch = &wire->patches.items[i];
-        to = mempcpy(copy_range(wire, to, from, patch->start), patch->bytes, patch->size);
+        to = rw_put_bytes(copy_range(wire, to, from, patch->start), patch->bytes, patch->size);
         from = patch->end;
     }
     copy_range(wire, to, from, wire->file->size);

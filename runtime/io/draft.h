@@ -13,7 +13,7 @@ typedef struct rw_draft {
 #define RW_NO_DRAFT ((rw_draft){.descriptor = -1})
 
 // It takes the permissions of `like`, and if allowed its owner, unless that is NULL.
-void rw_draft_open(rw_model *model, rw_draft *draft, const char *path, const struct stat *like);
+void rw_draft_open(rw_model *model, rw_draft *draft, const char *path, const rw_os_status *like);
 
 // Closes the draft, after the last chance of a write error. `durable` waits for the disk.
 void rw_draft_finish(rw_model *model, rw_draft *draft, bool durable);
@@ -22,6 +22,3 @@ void rw_draft_publish(rw_model *model, rw_draft *draft);
 
 // Does nothing to a draft that is published.
 void rw_draft_discard(rw_draft *draft);
-
-// Waits until the disk has a folder's entries, and returns whether it does.
-bool rw_folder_sync(const char *folder);

@@ -1,55 +1,10 @@
 #include "runtime/io/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 void rw_fail_file(rw_model *model, const char *verb, const char *path) {
-    char reason[128];
-    rw_fail(&model->trap, RW_ERROR_FILE, "cannot %s %s: %s", verb, path,
-            strerror_r(errno, reason, sizeof reason));
-}
-
-// ---- Paths
-
-const char *rw_path_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-const char *rw_path_folder(rw_arena *arena, const char *path) {
-    size_t length = (size_t)(rw_path_name(path) - path);
-    return length ? rw_arena_string(arena, path, length > 1 ? length - 1 : 1) : ".";
-}
-
-const char *rw_path_resolve(rw_arena *arena, const char *path) {
-    char resolved[PATH_MAX];
-    return realpath(path, resolved) ? rw_arena_string(arena, resolved, strlen(resolved)) : NULL;
-}
-
-const char *rw_path_entry(rw_arena *arena, const char *path) {
-    const char *folder = rw_path_resolve(arena, rw_path_folder(arena, path));
-    if (!folder)
-        return NULL;
-    return rw_arena_format(arena, "%s/%s", folder[1] ? folder : "", rw_path_name(path));
-}
-
-static bool is_inside(const char *path, const char *folder) {
-    size_t length = strlen(folder);
-    return strncmp(path, folder, length) == 0 && (length == 1 || path[length] == '/');
-}
-
-bool rw_path_is_descriptor(const char *entry) {
-    return is_inside(entry, "/proc") ||
-           (is_inside(entry, "/dev") && rw_path_name(entry) == entry + strlen("/dev/"));
-}
-
-bool rw_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+    rw_fail(&model->trap, RW_ERROR_FILE, "cannot %s %s: %s", verb, path, RW_REASON(errno));
 }
 
 // ---- Reading
@@ -70,7 +25,7 @@ rw_file *rw_file_in_memory(rw_arena *arena, const void *bytes, size_t size) {
 
 static void close_file(rw_file *file) {
     if (file && file->descriptor >= 0) {
-        close(file->descriptor);
+        rw_os_close(file->descriptor);
         file->descriptor = -1;
     }
 }
@@ -87,11 +42,11 @@ int rw_file_descriptor(rw_model *model, rw_file *file) {
     if (*slot && !(*slot)->kept_open)
         close_file(*slot);
     *slot = file;
-    file->descriptor = open(file->name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    file->descriptor = rw_os_open(file->name, RW_OS_READ_RESOLVED);
     if (file->descriptor < 0)
         rw_fail_file(model, "open the external data", file->name);
-    struct stat status;
-    if (fstat(file->descriptor, &status) != 0 || !rw_same_file(&status, &file->status)) {
+    rw_os_status status;
+    if (!rw_os_file_status(file->descriptor, &status) || !rw_os_same_file(&status, &file->status)) {
         close_file(file);
         fail_changed(model, file);
     }
@@ -112,13 +67,12 @@ void rw_file_read(rw_model *model, rw_file *file, uint64_t offset, void *buffer,
     }
     int descriptor = rw_file_descriptor(model, file);
     for (size_t done = 0; done < size;) {
-        ssize_t got = pread(descriptor, (char *)buffer + done, size - done, (off_t)(offset + done));
-        if (got > 0)
-            done += (size_t)got;
-        else if (got == 0)
+        int64_t got = rw_os_read_at(descriptor, (char *)buffer + done, size - done, offset + done);
+        if (got == 0)
             fail_changed(model, file);
-        else if (errno != EINTR)
+        if (got < 0)
             rw_fail_file(model, "read", file->name);
+        done += (size_t)got;
     }
 }
 
@@ -142,14 +96,12 @@ static void spool(rw_model *model, rw_file *stream) {
     rw_file *copy = new_file(&model->arena, stream->name);
     io->open_files[0] = stream; // so that a failure closes it
     io->source = copy;
-    copy->descriptor = memfd_create("model", MFD_CLOEXEC);
+    copy->descriptor = rw_os_create_scratch();
     if (copy->descriptor < 0)
         rw_fail_file(model, "buffer", stream->name);
     void *piece = rw_arena_take(&io->work, PIECE, 1);
-    for (ssize_t got; (got = read(stream->descriptor, piece, PIECE)) != 0;) {
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got < 0 || write(copy->descriptor, piece, (size_t)got) != got)
+    for (int64_t got; (got = rw_os_read(stream->descriptor, piece, PIECE)) != 0;) {
+        if (got < 0 || rw_os_write(copy->descriptor, piece, (size_t)got) != got)
             rw_fail_file(model, got < 0 ? "read" : "buffer", stream->name);
         copy->size += (uint64_t)got;
         if (copy->size > RW_LARGEST_MESSAGE)
@@ -165,7 +117,7 @@ static void find_folders(rw_model *model, const char *path) {
     const char *entry = rw_path_entry(arena, path), *real_path = rw_path_resolve(arena, path);
     if (!entry || !real_path) // a descriptor of a file that has no name
         return;
-    io->path = rw_path_is_descriptor(entry) ? real_path : entry;
+    io->path = rw_os_names_descriptor(entry) ? real_path : entry;
     io->real_path = real_path;
     io->folder = rw_path_folder(arena, io->path);
     io->real_folder = rw_path_folder(arena, real_path);
@@ -174,17 +126,17 @@ static void find_folders(rw_model *model, const char *path) {
 void rw_source_open(rw_model *model, const char *path) {
     rw_file *file = new_file(&model->arena, rw_arena_string(&model->arena, path, strlen(path)));
     model->io->source = file;
-    file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (file->descriptor < 0 || fstat(file->descriptor, &file->status) != 0)
+    file->descriptor = rw_os_open(path, RW_OS_READ);
+    if (file->descriptor < 0 || !rw_os_file_status(file->descriptor, &file->status))
         rw_fail_file(model, "open", path);
-    if (S_ISFIFO(file->status.st_mode)) {
+    if (file->status.kind == RW_OS_PIPE) {
         spool(model, file);
-    } else if (S_ISREG(file->status.st_mode)) {
-        file->size = (uint64_t)file->status.st_size;
+    } else if (file->status.kind == RW_OS_FILE) {
+        file->size = file->status.size;
         find_folders(model, path);
     } else {
         rw_fail(&model->trap, RW_ERROR_FILE, "%s is a %s, not a model file", path,
-                S_ISDIR(file->status.st_mode) ? "directory" : "device");
+                file->status.kind == RW_OS_FOLDER ? "directory" : "device");
     }
 }
 
@@ -200,19 +152,6 @@ void rw_source_borrow(rw_model *model, const void *bytes, size_t size, const cha
 
 // ---- External data
 
-static bool climbs_out(const char *location) {
-    long depth = 0;
-    for (const char *part = location; *part && depth >= 0; part += strspn(part, "/")) {
-        size_t length = strcspn(part, "/");
-        if (length == 2 && strncmp(part, "..", 2) == 0)
-            depth--;
-        else if (length != 1 || *part != '.')
-            depth++;
-        part += length;
-    }
-    return depth < 0 || *location == '/';
-}
-
 static const char *resolve_location(rw_model *model, const char *location) {
     rw_io *io = model->io;
     if (!io->folder)
@@ -220,11 +159,11 @@ static const char *resolve_location(rw_model *model, const char *location) {
                 "the external data \"%s\" cannot be found: a model from a pipe or from memory has "
                 "no folder",
                 location);
-    if (climbs_out(location))
+    if (rw_path_climbs_out(location))
         rw_fail(&model->trap, RW_ERROR_MODEL,
                 "the external data \"%s\" is outside the model's folder", location);
-    const char *beside_link = rw_arena_format(&io->work, "%s/%s", io->folder, location);
-    const char *beside_file = rw_arena_format(&io->work, "%s/%s", io->real_folder, location);
+    const char *beside_link = rw_path_join(&io->work, io->folder, location);
+    const char *beside_file = rw_path_join(&io->work, io->real_folder, location);
     const char *path = rw_path_resolve(&model->arena, beside_link);
     if (!path && errno == ENOENT)
         path = rw_path_resolve(&model->arena, beside_file);
@@ -232,7 +171,7 @@ static const char *resolve_location(rw_model *model, const char *location) {
         rw_fail(&model->trap, RW_ERROR_FILE, "the external data %s is missing", beside_link);
     if (!path)
         rw_fail_file(model, "open the external data", beside_link);
-    if (!is_inside(path, io->folder) && !is_inside(path, io->real_folder))
+    if (!rw_path_is_inside(path, io->folder) && !rw_path_is_inside(path, io->real_folder))
         rw_fail(&model->trap, RW_ERROR_MODEL,
                 "the external data \"%s\" leads outside the model's folder, to %s", location, path);
     return path;
@@ -244,11 +183,11 @@ static rw_file *file_at(rw_model *model, const char *path) {
     if (file)
         return file;
     file = new_file(&model->arena, path);
-    if (stat(path, &file->status) != 0)
+    if (!rw_os_path_status(path, &file->status))
         rw_fail_file(model, "open the external data", path);
-    if (!S_ISREG(file->status.st_mode))
+    if (file->status.kind != RW_OS_FILE)
         rw_fail(&model->trap, RW_ERROR_FILE, "the external data %s is not a regular file", path);
-    file->size = (uint64_t)file->status.st_size;
+    file->size = file->status.size;
     RW_PUSH(&model->arena, &io->data_files, file);
     rw_map_add_named(&io->data_file_names, &model->arena, file);
     return file;

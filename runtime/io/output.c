@@ -1,8 +1,6 @@
 #include "runtime/io/output.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "runtime/io/file.h"
 
@@ -35,9 +33,7 @@ static size_t step_of(uint64_t size) {
 
 static void write_all(rw_output *output, const uint8_t *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
-        ssize_t written = write(output->descriptor, bytes + done, step_of(size - done));
-        if (written < 0 && errno == EINTR)
-            continue;
+        int64_t written = rw_os_write(output->descriptor, bytes + done, step_of(size - done));
         if (written < 0)
             rw_fail_file(output->model, "write", output->name);
         done += (size_t)written;
@@ -72,9 +68,9 @@ static uint64_t copy_in_kernel(rw_output *output, const rw_tensor *tensor) {
     rw_output_flush(output);
     uint64_t done = 0;
     while (done < tensor->size) {
-        off_t offset = (off_t)(tensor->offset + done);
-        ssize_t copied = copy_file_range(rw_file_descriptor(output->model, tensor->file), &offset,
-                                         output->descriptor, NULL, step_of(tensor->size - done), 0);
+        int64_t copied =
+            rw_os_copy(rw_file_descriptor(output->model, tensor->file), tensor->offset + done,
+                       output->descriptor, step_of(tensor->size - done));
         if (copied <= 0)
             break;
         done += (uint64_t)copied;

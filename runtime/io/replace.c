@@ -1,18 +1,16 @@
 #include "runtime/io/replace.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "runtime/io/file.h"
 
 // The data file of a model that a path leads to, or NULL.
 static rw_file *data_file_at(const rw_model *model, const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0)
+    rw_os_status status;
+    if (!rw_os_path_status(path, &status))
         return NULL;
     for (size_t i = 0; i < model->io->data_files.count; i++)
-        if (rw_same_file(&model->io->data_files.items[i]->status, &status))
+        if (rw_os_same_file(&model->io->data_files.items[i]->status, &status))
             return model->io->data_files.items[i];
     return NULL;
 }
@@ -24,8 +22,8 @@ static bool is_in_place(rw_model *model, const char *path) {
 }
 
 static void ask_old_model(rw_replacement *self) {
-    struct stat entry;
-    bool is_link = lstat(self->path, &entry) != 0 || S_ISLNK(entry.st_mode);
+    rw_os_status entry;
+    bool is_link = !rw_os_entry_status(self->path, &entry) || entry.kind == RW_OS_LINK;
     rw_model *old = rw_model_load(self->path, NULL);
     for (rw_data_name *name = self->data_names; name < self->data_names + RW_DATA_NAMES; name++) {
         name->of_old_model = old && data_file_at(old, name->path);
@@ -42,16 +40,16 @@ static void survey_data_names(rw_model *model, rw_replacement *self) {
         rw_data_name *name = &self->data_names[i];
         name->path = i ? rw_arena_format(&io->work, "%s.%d.data", self->path, i)
                        : rw_arena_format(&io->work, "%s.data", self->path);
-        struct stat status;
-        name->exists = lstat(name->path, &status) == 0;
+        rw_os_status status;
+        name->exists = rw_os_entry_status(name->path, &status);
         if (!name->exists)
             continue;
         any_exists = true;
         rw_file *own = data_file_at(model, name->path);
         if (own)
             rw_file_keep_open(model, own); // for the next save
-        name->protected = (own && !in_place) || rw_same_file(&status, &io->source->status) ||
-                          S_ISDIR(status.st_mode);
+        name->protected = (own && !in_place) || rw_os_same_file(&status, &io->source->status) ||
+                          status.kind == RW_OS_FOLDER;
     }
     if (any_exists && self->replaces)
         ask_old_model(self);
@@ -63,7 +61,7 @@ void rw_replacement_begin(rw_model *model, rw_replacement *self, const char *pat
                 path);
     self->path = path;
     self->folder = rw_path_folder(&model->io->work, path);
-    self->replaces = stat(path, &self->old) == 0;
+    self->replaces = rw_os_path_status(path, &self->old);
     survey_data_names(model, self);
     rw_draft_open(model, &self->model, path, self->replaces ? &self->old : NULL);
 }
@@ -82,20 +80,20 @@ void rw_replacement_add_data(rw_model *model, rw_replacement *self) {
 static bool has_same_bytes(rw_model *model, int descriptor, const char *path) {
     enum { PIECE = 128 << 10 };
     char *ours = rw_arena_take(&model->io->work, 2, PIECE), *theirs = ours + PIECE;
-    struct stat our_status, their_status;
-    if (fstat(descriptor, &our_status) != 0 || stat(path, &their_status) != 0 ||
-        our_status.st_size != their_status.st_size)
+    rw_os_status our_status, their_status;
+    if (!rw_os_file_status(descriptor, &our_status) || !rw_os_path_status(path, &their_status) ||
+        our_status.size != their_status.size)
         return false;
-    int other = open(path, O_RDONLY | O_CLOEXEC);
+    int other = rw_os_open(path, RW_OS_READ);
     if (other < 0)
         return false;
     bool same = true;
-    for (off_t offset = 0, size = 0; same && offset < our_status.st_size; offset += size) {
-        size = pread(descriptor, ours, PIECE, offset);
-        same = size > 0 && pread(other, theirs, PIECE, offset) == size &&
+    for (int64_t offset = 0, size = 0; same && (uint64_t)offset < our_status.size; offset += size) {
+        size = rw_os_read_at(descriptor, ours, PIECE, offset);
+        same = size > 0 && rw_os_read_at(other, theirs, PIECE, offset) == size &&
                memcmp(ours, theirs, (size_t)size) == 0;
     }
-    close(other);
+    rw_os_close(other);
     return same;
 }
 
@@ -115,8 +113,8 @@ static void remove_superseded_data(const rw_replacement *self) {
     for (int i = 0; i < RW_DATA_NAMES; i++) {
         const rw_data_name *name = &self->data_names[i];
         if (name->of_old_model && !name->protected && name->path != self->data_path &&
-            rw_folder_sync(self->folder))
-            unlink(name->path);
+            rw_os_sync_folder(self->folder))
+            rw_os_remove(name->path);
     }
 }
 
@@ -129,7 +127,7 @@ void rw_replacement_commit(rw_model *model, rw_replacement *self) {
     if (has_data) {
         rw_draft_publish(model, &self->data);
         self->data_published = true;
-        if (self->replaces && !rw_folder_sync(self->folder))
+        if (self->replaces && !rw_os_sync_folder(self->folder))
             rw_fail_file(model, "write", self->data_path);
     }
     rw_draft_publish(model, &self->model);
@@ -141,5 +139,5 @@ void rw_replacement_abandon(rw_replacement *self) {
     rw_draft_discard(&self->model);
     rw_draft_discard(&self->data);
     if (self->data_published)
-        unlink(self->data_path);
+        rw_os_remove(self->data_path);
 }

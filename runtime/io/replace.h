@@ -19,7 +19,7 @@ typedef struct rw_data_name {
 typedef struct rw_replacement {
     const char *path, *folder;
     bool replaces; // a file is there already
-    struct stat old;
+    rw_os_status old;
     rw_data_name data_names[RW_DATA_NAMES];
     const char *data_path; // that the new model refers to
     bool data_published;

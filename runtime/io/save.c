@@ -1,7 +1,5 @@
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "runtime/io/encode.h"
 #include "runtime/io/export.h"
@@ -41,7 +39,7 @@ static void save_to_memory(saver *self) {
 
 static void save_to_stream(saver *self) {
     rw_layout layout = lay_out_inline(self, "a pipe");
-    self->stream = open(self->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    self->stream = rw_os_open(self->path, RW_OS_APPEND);
     if (self->stream < 0)
         rw_fail_file(self->model, "write", self->path);
     rw_output output =
@@ -81,10 +79,10 @@ static void save_to_file(saver *self) {
 
 // What is not a regular file, or is only a name for a descriptor, cannot be replaced.
 static bool is_stream(rw_model *model, const char *path) {
-    struct stat status;
+    rw_os_status status;
     const char *entry = rw_path_entry(&model->io->work, path);
-    return (entry && rw_path_is_descriptor(entry)) ||
-           (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+    return rw_os_names_descriptor(entry ? entry : path) ||
+           (rw_os_path_status(path, &status) && status.kind != RW_OS_FILE);
 }
 
 static bool attempt(saver *self, rw_error *error) {
@@ -117,7 +115,7 @@ static bool save(saver *self, rw_error *error) {
     bool saved = attempt(self, error);
     rw_replacement_abandon(&self->replacement);
     if (self->stream >= 0)
-        close(self->stream);
+        rw_os_close(self->stream);
     model->io->payloads.count = payload_count;
     rw_arena_free(&model->io->work);
     rw_arena_rewind(&model->scratch, scratch);

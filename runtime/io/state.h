@@ -1,10 +1,9 @@
 // What a model remembers of the message and the files that it came from.
 #pragma once
 
-#include <sys/stat.h>
-
 #include "runtime/io/io.h"
 #include "runtime/onnx-ml.pb-c.h"
+#include "support/os.h"
 
 // The most bytes that protobuf lets a message have.
 #define RW_LARGEST_MESSAGE ((uint64_t)INT32_MAX)
@@ -16,7 +15,7 @@ struct rw_file {
     uint64_t size;
     int descriptor; // -1 while it is closed
     bool kept_open;
-    struct stat status;
+    rw_os_status status;
 };
 
 typedef enum rw_origin {

@@ -1,11 +1,11 @@
 #include "runtime/engine/plan/plan.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "runtime/engine/plan/index.h"
+#include "support/os.h"
 
 typedef struct planner {
     rw_plan *plan;
@@ -129,11 +129,11 @@ static void choose_last_phase(const planner *self) {
 
 bool rw_glob_names(const char *glob, const char *group, const char *name) {
     if (!strchr(glob, '.'))
-        return fnmatch(glob, name, 0) == 0;
+        return rw_os_glob_matches(glob, name);
     char qualified[512];
     rw_text text = rw_text_over(qualified, sizeof qualified);
     rw_text_format(&text, "%s.%s", group, name);
-    return fnmatch(glob, qualified, 0) == 0;
+    return rw_os_glob_matches(glob, qualified);
 }
 
 static bool glob_names(const char *glob, const rw_pack *tables, const rw_table_rule *rule) {
