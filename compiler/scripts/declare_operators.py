@@ -25,9 +25,9 @@ ROLES = [
     (
         "axis",
         "axis",
-        "ArgMax ArgMin Concat CumProd CumSum DFT Gather GatherElements Hardmax LayerNormalization "
-        "LogCumSumExp LogSoftmax LpNormalization RMSNormalization ScatterElements Softmax Split "
-        "SplitToSequence TensorScatter TopK",
+        "ArgMax ArgMin Concat CumProd CumSum DFT DequantizeLinear Gather GatherElements Hardmax "
+        "LayerNormalization LogCumSumExp LogSoftmax LpNormalization QuantizeLinear "
+        "RMSNormalization ScatterElements Softmax Split SplitToSequence TensorScatter TopK",
     ),
     (
         "axes",

@@ -12,6 +12,8 @@ runtime_sources += files(
   'attempt/builtins.c',
   'attempt/convert.c',
   'attempt/evaluate.c',
+  'attempt/fold_steps.c',
+  'attempt/implied.c',
   'attempt/match.c',
   'attempt/misses.c',
   'attempt/params.c',

@@ -236,6 +236,7 @@ bool rw_facts_infer(rw_node *node, bool original) {
         infer(&in);
         rw_arena_rewind(&model->scratch, mark);
         rw_give_facts(&in, 0, in.y);
+        node->invalid = in.impossible;
     }
     bool annotated = original && !infer && node->proto;
     for (size_t i = 0; i < node->output_count; i++) {

@@ -10,7 +10,8 @@ rw_facts rw_facts_of_tensor(rw_model *model, const rw_tensor *tensor);
 void rw_facts_enter(rw_graph *graph);
 
 // Works out the facts of a node's results, after those of its operands and subgraphs. Facts are
-// only ever refined, and unknowns keep their identity. Returns whether any changed.
+// only ever refined, and unknowns keep their identity. Returns whether any changed. A node
+// whose operands are proved not to suit it is marked `invalid`.
 //
 // `original` says that the node is in the model as loaded, and live: what its running proves is
 // then remembered, and value_info is believed if the operator is unknown.

@@ -269,18 +269,24 @@ rw_dim rw_divide_up(rw_inference *in, rw_dim dim, int64_t divisor) {
 }
 
 void rw_require(rw_inference *in, rw_dim dim, int64_t at_least) {
-    if (in->proves && dim.terms)
+    if (!dim.terms)
+        in->impossible |= dim.offset < at_least;
+    else if (in->proves)
         rw_learn_range(in->dims, dim, RW_AT_LEAST(at_least));
 }
 
 void rw_require_equal(rw_inference *in, rw_dim a, rw_dim b) {
     if (in->proves)
         rw_learn_equal(in->dims, a, b);
+    else
+        in->impossible |= rw_dim_equal(in->dims, a, b) == RW_FALSE;
 }
 
 rw_dim rw_divide_exactly(rw_inference *in, rw_dim a, rw_dim b) {
-    if (!a.terms && !b.terms && (b.offset <= 0 || a.offset % b.offset != 0))
+    if (!a.terms && !b.terms && (b.offset <= 0 || a.offset % b.offset != 0)) {
+        in->impossible |= b.offset > 0;
         return rw_unknown_size(in);
+    }
     if (in->proves)
         rw_learn_divisible(in->dims, a, b);
     return rw_dim_divide(in->dims, a, b);
@@ -305,6 +311,7 @@ void rw_broadcast_into(rw_inference *in, rw_list *sizes, const rw_list *other) {
         rw_dim *size = &sizes->at[sizes->count - i], a = *size, b = other->at[other->count - i];
         if (!rw_dim_broadcast(in->dims, a, b, size)) {
             sizes->count = RW_UNKNOWN_COUNT;
+            in->impossible = true;
         } else if (in->proves) {
             learn_broadcast(in->dims, a, *size);
             learn_broadcast(in->dims, b, *size);

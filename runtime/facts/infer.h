@@ -10,6 +10,7 @@ typedef struct rw_inference {
     rw_model *model;
     rw_dims *dims;
     bool proves;         // the node ran, for every input that the model accepts
+    bool impossible;     // something that it checks before it runs is proved false
     bool local;          // its unknowns belong to a subgraph
     bool changed;        // some result's facts did
     uint32_t old_serial; // later symbols were made for this node

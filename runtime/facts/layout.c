@@ -44,6 +44,13 @@ static void cancel(rw_list *a, rw_list *b, bool none_is_zero) {
     }
 }
 
+static bool are_numbers(const rw_list *sizes) {
+    for (int i = 0; i < sizes->count; i++)
+        if (sizes->at[i].terms)
+            return false;
+    return true;
+}
+
 // Both shapes hold equally many elements, which settles the size at `open` if there is one.
 static void balance(rw_inference *in, rw_list *sizes, int open) {
     rw_list before = rw_sizes(in, 0), after = rw_list_of(sizes->at, sizes->count);
@@ -51,7 +58,7 @@ static void balance(rw_inference *in, rw_list *sizes, int open) {
         rw_list_remove(&after, open);
         for (int i = 0; i < after.count; i++)
             rw_require(in, after.at[i], 1);
-    } else if (!in->proves || before.count < 0) {
+    } else if (before.count < 0 || !(in->proves || (are_numbers(&before) && are_numbers(&after)))) {
         return;
     }
     cancel(&before, &after, open >= 0);

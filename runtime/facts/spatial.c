@@ -114,11 +114,18 @@ static void convolve(rw_inference *in, size_t operand, bool channels_last) {
     if (sizes.count < 3)
         return;
     int channels = channels_last ? sizes.count - 1 : 1;
+    rw_dim group = rw_dim_of(rw_attribute_int(in->node, "group", 1));
     if (weights.count == sizes.count)
-        rw_require_equal(
-            in, sizes.at[channels],
-            rw_times(in, weights.at[channels], rw_attribute_int(in->node, "group", 1)));
+        rw_require_equal(in, sizes.at[channels],
+                         rw_dim_multiply(in->dims, weights.at[channels], group));
+    else
+        in->impossible |= weights.count >= 0;
     sizes.at[channels] = rw_size(in, operand, 0);
+    if (!sizes.at[channels].terms)
+        rw_divide_exactly(in, sizes.at[channels], group);
+    rw_list bias = rw_sizes(in, operand == 1 ? 2 : 8);
+    if (bias.count == 1 && in->node->op->code != RW_OP_ConvInteger)
+        in->impossible |= rw_dim_equal(in->dims, bias.at[0], sizes.at[channels]) == RW_FALSE;
     slide(in, &sizes, &weights, channels_last ? 1 : 2, convolved);
 }
 
@@ -140,6 +147,8 @@ static void conv_transpose(rw_inference *in) {
     rw_list weights = rw_sizes(in, 1), sizes = image_sizes(in, weights.count);
     if (sizes.count < 3)
         return;
+    if (weights.count == sizes.count)
+        in->impossible |= rw_dim_equal(in->dims, sizes.at[1], weights.at[0]) == RW_FALSE;
     sizes.at[1] = rw_times(in, rw_size(in, 1, 1), rw_attribute_int(in->node, "group", 1));
     rw_ints stated = rw_attribute_ints(in, "output_shape");
     if (stated.count == RW_ABSENT) {

@@ -95,11 +95,13 @@ struct rw_node {
     uint32_t visit;   // the last walk that reached it
     const char *name; // if a rule made it, the name of the node it came from
     const char *rule; // the rule that made it
-    struct Onnx__NodeProto *proto; // what it was loaded from, if anything
-    uint64_t hash;                 // its key in the model's `nodes`, if `listed`
+    struct Onnx__NodeProto *proto;        // what it was loaded from, if anything
+    const struct Onnx__NodeProto *origin; // if a rule made it, where its notes come from
+    uint64_t hash;                        // its key in the model's `nodes`, if `listed`
     bool listed;
     bool removed;
     bool has_subgraphs;
+    bool invalid; // the facts show that it cannot run
     bool stale;   // an operand's facts have changed
     bool settled; // it is the canonical way to compute some dimensions: no rule rewrites it
     bool queued;
@@ -223,6 +225,7 @@ rw_value *rw_constant(rw_model *model, const rw_tensor *tensor);
 // Returns a node of the same graph that computes the same results, or lists this one and returns
 // it.
 rw_node *rw_node_merge(rw_node *node);
+uint64_t rw_attributes_hash(const rw_node *node);
 
 // ---- Checking (verify.c)
 

@@ -79,13 +79,18 @@ static bool same_attribute(const rw_attribute *a, const rw_attribute *b) {
     return a_size == b_size && same_bytes(a_bytes, b_bytes, a_size);
 }
 
+uint64_t rw_attributes_hash(const rw_node *node) {
+    uint64_t sum = 0; // as their order means nothing
+    for (size_t i = 0; i < node->attribute_count; i++)
+        sum += hash_attribute(&node->attributes[i]);
+    return sum;
+}
+
 static uint64_t hash_node(const rw_node *node) {
-    uint64_t hash = rw_hash_mix(node->op->id, (uintptr_t)node->graph), attributes = 0;
+    uint64_t hash = rw_hash_mix(node->op->id, (uintptr_t)node->graph);
     for (size_t i = 0; i < node->input_count; i++)
         hash = rw_hash_mix(hash, (uintptr_t)node->inputs[i].value);
-    for (size_t i = 0; i < node->attribute_count; i++)
-        attributes += hash_attribute(&node->attributes[i]); // a sum, as their order means nothing
-    return rw_hash_mix(hash, attributes);
+    return rw_hash_mix(hash, rw_attributes_hash(node));
 }
 
 static bool same_node(const void *item, const void *key) {

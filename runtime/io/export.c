@@ -139,6 +139,11 @@ static Onnx__NodeProto *export_node(exporter *self, const rw_node *node) {
         proto->op_type = (char *)node->op->name;
         proto->domain = *node->op->domain ? (char *)node->op->domain : NULL;
     }
+    if (node->origin) {
+        proto->doc_string = node->origin->doc_string;
+        proto->metadata_props = node->origin->metadata_props;
+        proto->n_metadata_props = node->origin->n_metadata_props;
+    }
     if (self->names.nodes[node->id])
         proto->name = (char *)self->names.nodes[node->id];
     proto->n_input = operand_count(node);

@@ -29,6 +29,7 @@ TRUE = """
     len(range(-1)) == 0; sum([1, N, 2]) == N + 3; product(shape(x)) == 4 * N; all([true, N == N])
     not all([N == M, false]); any([N == M, true]); not any([false]); sorted([3, 1, 2]) == [1, 2, 3]
     reversed([1, N]) == [N, 1]; index([5, 6], 6) == 1; index([5], 6) == -1; 6 in [5, 6]
+    index([5], 6) < 0; not (0 <= index([5], 6)); not known(index([5], 6))
     not (7 in [5, 6]); broadcast([N, 1], [4]) == [N, 4]; split("a,b,", ",") == ["a", "b", ""]
     split("ab", "") == ["a", "b"]; range(5)[-1] == 4; range(5)[1:-2] == [1, 2]
     len(range(5)[4:2]) == 0; [0, range(2)...] == [0, 0, 1]; (none ?? 3) == 3
@@ -37,6 +38,7 @@ TRUE = """
 """
 UNPROVED = """
     N == M; N > 0; 1 / 0 == 0; 4 / N == 0; value(flat) == 7; uniform(pairs) == 1; uniform(x) == 1
+    range(2)[index([5], 6)] == 1; index([5], 6) < index([5], 5); index([N], M) < 0
     range(2)[2] == 0; len(range(N)) == 0; all([N == M]); M in [N]; broadcast([2], [3]) == [3]
     sorted([N, M]) == [N, M]; 9223372036854775807 + 1 < 0; (if N == M then true else true)
     reshape_target(x, [2, N, 2, M]) == [2, N, 2, M]; repeats(x, 1); true and N == M

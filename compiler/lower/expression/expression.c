@@ -228,6 +228,11 @@ rw_lowered rw_lower_tail(rw_lowering *lowering, rw_scope *scope, const rw_syntax
                          const rw_syntax *unpacked) {
     rw_lower_enter(lowering, syntax);
     rw_lowered value = lower(lowering, scope, syntax, unpacked);
+    if (value.kind.lists > RW_MAX_NESTING) { // the engine walks lists by recursion
+        RW_FAULT(lowering, LIMIT, syntax, "this list nests deeper than the limit of %d",
+                 RW_MAX_NESTING);
+        rw_diagnostics_stop(lowering->program->diagnostics);
+    }
     rw_lower_leave(lowering);
     return value;
 }

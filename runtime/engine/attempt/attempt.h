@@ -19,6 +19,19 @@ typedef struct rw_substitution {
     rw_index span;
 } rw_substitution;
 
+// A node that the replacement asked for.
+typedef struct rw_built {
+    rw_node *node;
+    bool is_new;   // if not, it is an equal node that was there already
+    bool for_dims; // it computes dimensions, and is `settled` if the rewrite commits
+} rw_built;
+
+// An assumption that a match needs and does not have.
+typedef struct rw_withheld {
+    const char *name; // NULL if there is none
+    rw_index span;
+} rw_withheld;
+
 typedef struct rw_attempt {
     // For the whole run.
     rw_model *model;
@@ -27,7 +40,8 @@ typedef struct rw_attempt {
     rw_editor *editor;
     rw_tracing *tracing; // NULL if there is no tracer
     bool verbatim;       // make nodes as they are written, unmerged and unfolded, as examples need
-    unsigned sketching;  // how many bodies of private operators are being built only for facts
+    unsigned sketching;  // how many bodies of private operators are being built, to be taken away
+    bool for_facts;      // the node being sketched takes the facts of its body
 
     rw_rule *rule;
     const rw_bound_pack *pack;
@@ -46,10 +60,10 @@ typedef struct rw_attempt {
     size_t steps_passed;
     rw_datum expected; // by the last RW_STEP_EQUAL
 
-    const char *withheld; // an assumption that this match needs and does not have
-    rw_index withheld_span;
-    unsigned folding; // how many fold() calls enclose the expression being built
-    RW_VECTOR(rw_node *) made;
+    rw_withheld withheld;
+    unsigned folding;          // how many fold() calls enclose the expression being built
+    RW_VECTOR(rw_built) built; // each after those that it reads
+    RW_VECTOR(rw_node *) made; // while a rewrite commits: the new nodes that stay
     RW_VECTOR(rw_substitution) replacements;
 } rw_attempt;
 
@@ -81,13 +95,32 @@ static inline void rw_burn(rw_attempt *attempt, size_t fuel) {
 rw_datum rw_param_given(rw_attempt *attempt, rw_datum node, const rw_table_param *param);
 rw_datum rw_param_default(rw_attempt *attempt, const rw_bound_op *op, rw_index key);
 
-// A node's parameter as rules see it: with its default, and its axes counted from the front.
+// A node's parameter as rules see it: with its default, and its axes counted from the front. One
+// that has only an implied default is none, and carries that list for rw_spelled_out.
 rw_datum rw_param_read(rw_attempt *attempt, rw_datum node, rw_index key);
+
+static inline rw_datum rw_spelled_out(rw_datum datum) {
+    return datum.kind == RW_DATUM_NONE && datum.count ? rw_items_datum(datum.items, datum.count)
+                                                      : datum;
+}
+
+bool rw_param_is_at_default(rw_attempt *attempt, rw_datum node, const rw_table_param *param,
+                            rw_datum *found);
 
 // The name of something a node has that is not declared, or if `strict`, that is outside the keys
 // in `mentioned` and not at its default. NULL if there is none.
 const char *rw_param_stray(rw_attempt *attempt, rw_datum node, uint32_t mentioned, bool strict,
                            rw_datum *found);
+
+// ---- implied.c
+
+// The list that an attribute stands for when it is absent, if that depends on the node; or none.
+rw_datum rw_implied_default(rw_model *model, const rw_node *node, const char *name);
+
+// ---- fold_steps.c
+
+// The constant that a value comes to by folding the nodes in `built`, or else the value itself.
+rw_value *rw_fold_steps(rw_attempt *attempt, rw_value *value);
 
 // ---- evaluate.c, builtins.c and tensor_builtins.c
 
@@ -108,7 +141,7 @@ bool rw_zero_sign_matters(rw_model *model, const rw_value *value);
 // Evaluates an RW_EXPR_NODE.
 rw_datum rw_build_node(rw_attempt *attempt, const rw_table_expr *expr);
 
-// Removes the nodes that were made after the first `kept`.
+// Takes back all but the first `kept` of the nodes in `built`.
 void rw_build_undo(rw_attempt *attempt, size_t kept);
 
 // The first result of a standard operator that computes dimensions. See rw_emitter.
@@ -132,6 +165,9 @@ bool rw_rewrite(rw_attempt *attempt);
 
 // Gives the results of a private operator the facts of its body.
 void rw_infer_from_body(const rw_attempt *outer, rw_node *node);
+
+// Whether a private operator's body can be built for this node, and agrees with its facts.
+bool rw_body_fits(const rw_attempt *outer, rw_node *node);
 
 // ---- example.c
 

@@ -76,7 +76,8 @@ static bool give_rest(call *self, rw_datum rest) {
         const rw_table_param *param = self->params, *end = param + self->param_count;
         while (param < end && strcmp(name_of(self, param), name_of(self, source)) != 0)
             param++;
-        if (param == end && !is_default(self, rest.op, source->key, datum))
+        if (param == end && !is_default(self, rest.op, source->key, datum) &&
+            !rw_param_is_at_default(self->attempt, rest, source, &(rw_datum){0}))
             return refuse(self, name_of(self, source), datum);
         if (param == end || self->given >> param->key & 1)
             continue;
@@ -217,6 +218,7 @@ static rw_node *new_node(rw_attempt *attempt, rw_op *op, rw_value *const *operan
     rw_node *node = rw_node_new(attempt->root->graph, op, operand_count, result_count);
     rw_node_move_before(node, attempt->root);
     node->name = attempt->root->name;
+    node->origin = attempt->root->proto ? attempt->root->proto : attempt->root->origin;
     node->rule = attempt->verbatim ? NULL : attempt->rule->stats.name;
     node->attributes = rw_arena_copy(arena, attributes, attribute_count, sizeof *attributes);
     node->attribute_count = (uint32_t)attribute_count;
@@ -232,8 +234,9 @@ static rw_node *new_node(rw_attempt *attempt, rw_op *op, rw_value *const *operan
 }
 
 // Returns the node that stands for a new one: an equal node that exists, or else itself.
-static rw_node *settle(rw_attempt *attempt, rw_node *node) {
+static rw_node *settle(rw_attempt *attempt, rw_node *node, bool for_dims) {
     rw_node *twin = attempt->verbatim ? node : rw_node_merge(node);
+    RW_PUSH(&attempt->model->arena, &attempt->built, (rw_built){twin, twin == node, for_dims});
     if (twin != node) {
         rw_node_remove(node, NULL, NULL);
         return twin;
@@ -242,12 +245,12 @@ static rw_node *settle(rw_attempt *attempt, rw_node *node) {
     rw_infer(node, false);
     if (node->op->is_private && (attempt->verbatim || attempt->sketching))
         rw_infer_from_body(attempt, node);
-    RW_PUSH(&attempt->model->arena, &attempt->made, node);
     return node;
 }
 
-// Stores a new node's results, which are constants if it folds.
-static void finish(rw_attempt *attempt, rw_node *node, rw_value **results) {
+// Stores a new node's results, which are constants if it folds. Returns the node that stands for
+// it.
+static rw_node *finish(rw_attempt *attempt, rw_node *node, rw_value **results) {
     const rw_tensor *tensors[RW_MAX_PARAMS];
     bool folds =
         (attempt->folding || !attempt->verbatim) && rw_is_foldable(node) &&
@@ -255,20 +258,20 @@ static void finish(rw_attempt *attempt, rw_node *node, rw_value **results) {
     if (folds)
         rw_node_remove(node, NULL, NULL);
     else
-        node = settle(attempt, node);
+        node = settle(attempt, node, false);
     for (size_t i = 0; i < node->output_count; i++)
         results[i] =
             folds && node->outputs[i] ? rw_constant(attempt->model, tensors[i]) : node->outputs[i];
+    return node;
 }
 
 rw_value *rw_build_for_dims(void *attempt, const char *op, rw_value *const *operands,
                             size_t operand_count, const rw_attribute *attributes,
                             size_t attribute_count) {
     rw_attempt *self = attempt;
-    rw_node *node = settle(self, new_node(self, rw_model_op(self->model, "", op), operands,
-                                          operand_count, attributes, attribute_count, 1));
-    node->settled = true;
-    return node->outputs[0];
+    rw_node *node = new_node(self, rw_model_op(self->model, "", op), operands, operand_count,
+                             attributes, attribute_count, 1);
+    return settle(self, node, true)->outputs[0];
 }
 
 // The results to make: those asked for, and those that cannot be left out. 0 if there are too many.
@@ -293,6 +296,40 @@ static bool check_result_type(const call *self, const rw_value *value) {
            result->types >> type & 1 || refuse(self, name_of(self, result), rw_type_datum(type));
 }
 
+static bool check_sizes(const call *self, const rw_node *node) {
+    if (!node->invalid)
+        return true;
+    rw_miss *miss = rw_miss_at(self->attempt, RW_CAUSE_REPLACEMENT, self->span);
+    if (!miss)
+        return false;
+    rw_text_add(&miss->expected, "operands whose sizes suit ");
+    rw_print_op(&miss->expected, node->op);
+    for (size_t i = 0; i < node->input_count; i++) {
+        if (!rw_operand(node, i))
+            continue;
+        rw_text_add(&miss->found, miss->found.length ? ", " : "");
+        rw_print_facts(&miss->found, &rw_operand(node, i)->facts);
+    }
+    return false;
+}
+
+// An example is exempt, as it stands for a model that was loaded.
+static bool check_node(const call *self, rw_node *node) {
+    rw_attempt *attempt = self->attempt;
+    if (node->removed || attempt->verbatim)
+        return true;
+    if (!check_sizes(self, node))
+        return false;
+    if (!node->op->is_private || rw_body_fits(attempt, node))
+        return true;
+    rw_miss *miss = rw_miss_at(attempt, RW_CAUSE_TARGET, self->span);
+    if (miss) {
+        miss->message = "a private operator's body must build, and keep its type and shape";
+        rw_trace_print_target(&miss->found, attempt);
+    }
+    return false;
+}
+
 rw_datum rw_build_node(rw_attempt *attempt, const rw_table_expr *expr) {
     // A call is large, and expressions nest.
     call *self = rw_arena_take(&attempt->model->scratch, 1, sizeof *self);
@@ -315,8 +352,8 @@ rw_datum rw_build_node(rw_attempt *attempt, const rw_table_expr *expr) {
     rw_node *node = new_node(attempt, self->op->op, self->operands.items, self->operands.count,
                              self->attributes, self->attribute_count, results);
     rw_value *values[RW_MAX_PARAMS] = {0};
-    finish(attempt, node, values);
-    if (!check_result_type(self, values[0]))
+    node = finish(attempt, node, values);
+    if (!check_result_type(self, values[0]) || !check_node(self, node))
         return RW_REFUSED;
     if (expr->b == 1)
         return rw_tensor_datum(values[0]);
@@ -327,6 +364,9 @@ rw_datum rw_build_node(rw_attempt *attempt, const rw_table_expr *expr) {
 }
 
 void rw_build_undo(rw_attempt *attempt, size_t kept) {
-    while (attempt->made.count > kept)
-        rw_node_remove(attempt->made.items[--attempt->made.count], NULL, NULL);
+    while (attempt->built.count > kept) {
+        const rw_built *last = &attempt->built.items[--attempt->built.count];
+        if (last->is_new)
+            rw_node_remove(last->node, NULL, NULL);
+    }
 }

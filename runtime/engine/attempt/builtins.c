@@ -109,6 +109,14 @@ static rw_datum search(rw_attempt *self, rw_datum list, rw_datum item) {
     return certain ? rw_int(-1) : RW_UNKNOWN_DATUM;
 }
 
+// A -1 would pass for an axis, or for the last position in a list.
+static rw_datum place(rw_attempt *self, rw_datum list, rw_datum item) {
+    rw_datum found = search(self, list, item);
+    return found.kind == RW_DATUM_INT && found.dim.offset < 0
+               ? (rw_datum){.kind = RW_DATUM_UNPROVED, .is_missing = true}
+               : found;
+}
+
 static rw_datum reversed(rw_attempt *self, rw_datum list) {
     rw_datum *items = rw_items(self->model, list.count);
     for (size_t i = 0; i < list.count; i++)
@@ -148,6 +156,7 @@ static rw_datum list_function(rw_attempt *self, rw_builtin builtin, rw_datum lis
     case RW_BUILTIN_SORTED: return rw_sorted_datum(self->model, list);
     case RW_BUILTIN_REVERSED: return reversed(self, list);
     case RW_BUILTIN_BROADCAST: return broadcast(self, list, others[0]);
+    case RW_BUILTIN_PLACE: return place(self, list, others[0]);
     default: return search(self, list, others[0]);
     }
 }
@@ -233,6 +242,7 @@ rw_datum rw_builtin_apply(rw_attempt *attempt, rw_builtin builtin, const rw_datu
     case RW_BUILTIN_SORTED:
     case RW_BUILTIN_REVERSED:
     case RW_BUILTIN_INDEX:
+    case RW_BUILTIN_PLACE:
     case RW_BUILTIN_BROADCAST: return list_function(attempt, builtin, first, arguments + 1);
     case RW_BUILTIN_RANGE: return range(attempt, first);
     case RW_BUILTIN_SPLIT: return split(attempt, first, arguments[1]);

@@ -99,6 +99,16 @@ static rw_datum evaluate_logic(rw_attempt *self, const rw_table_expr *expr, bool
     return result;
 }
 
+// `index(l, a) < 0` and its like ask whether the item is missing, so there its place is -1.
+static void show_missing_item(const rw_attempt *self, const rw_table_expr *expr, rw_datum *sides) {
+    for (size_t i = 0; i < 2; i++) {
+        int64_t other = sides[1 - i].dim.offset;
+        if (sides[i].kind == RW_DATUM_UNPROVED && sides[i].is_missing &&
+            child(self, expr, 1 - i)->kind == RW_EXPR_INT && (other == 0 || other == -1))
+            sides[i] = rw_int(-1);
+    }
+}
+
 static rw_datum evaluate_builtin(rw_attempt *self, const rw_table_expr *expr) {
     if (expr->a == RW_BUILTIN_AND || expr->a == RW_BUILTIN_OR)
         return evaluate_logic(self, expr, expr->a == RW_BUILTIN_OR);
@@ -115,6 +125,8 @@ static rw_datum evaluate_builtin(rw_attempt *self, const rw_table_expr *expr) {
         if (walks)
             burn_items(self, arguments[i]);
     }
+    if (expr->a >= RW_BUILTIN_EQUAL && expr->a <= RW_BUILTIN_AT_LEAST)
+        show_missing_item(self, expr, arguments);
     return rw_builtin_apply(self, expr->a, arguments);
 }
 
@@ -142,13 +154,15 @@ static rw_datum evaluate_if(rw_attempt *self, const rw_table_expr *expr) {
 }
 
 static rw_datum evaluate_first(rw_attempt *self, const rw_table_expr *expr) {
-    size_t made = self->made.count, replaced = self->replacements.count;
+    size_t built = self->built.count, replaced = self->replacements.count;
+    rw_withheld withheld = self->withheld;
     rw_datum result = RW_REFUSED;
     for (size_t i = 0; i < expr->children.count; i++) {
         result = evaluate_child(self, expr, i);
         if (!is_refused(result) && result.kind != RW_DATUM_UNPROVED)
             break;
-        rw_build_undo(self, made);
+        rw_build_undo(self, built);
+        self->withheld = withheld;
         self->replacements.count = replaced;
     }
     return result;
@@ -175,10 +189,8 @@ static rw_datum evaluate_where(rw_attempt *self, const rw_table_expr *expr) {
 static rw_datum evaluate_assumption(rw_attempt *self, const rw_table_expr *expr) {
     const char *name = self->tables->strings[expr->a];
     int64_t number = STAND_IN_SETTING;
-    if (!rw_assumption_granted(self->options, name, &number) && !self->withheld) {
-        self->withheld = name;
-        self->withheld_span = expr->span;
-    }
+    if (!rw_assumption_granted(self->options, name, &number) && !self->withheld.name)
+        self->withheld = (rw_withheld){name, expr->span};
     return rw_int(number);
 }
 
@@ -186,6 +198,8 @@ static rw_datum evaluate_fold(rw_attempt *self, const rw_table_expr *expr) {
     self->folding++;
     rw_datum result = evaluate_child(self, expr, 0);
     self->folding--;
+    if (result.kind == RW_DATUM_TENSOR && !result.value->constant)
+        result.value = rw_fold_steps(self, result.value);
     if (result.kind != RW_DATUM_TENSOR || result.value->constant)
         return result;
     rw_miss *miss = rw_miss_at(self, RW_CAUSE_REPLACEMENT, expr->span);

@@ -8,6 +8,7 @@ struct rw_choice {
     const rw_table_step *step;
     uint32_t turn; // how many ways the step has tried
     uint32_t trail_count, matched_count, steps_passed;
+    rw_withheld withheld;
 };
 
 void rw_attempt_init(rw_attempt *attempt, rw_editor *editor, const rw_plan *plan,
@@ -34,9 +35,12 @@ void rw_fail_on_fuel(const rw_attempt *attempt) {
 }
 
 static void leave_choice(rw_attempt *self, const rw_table_step *step, uint32_t turn) {
-    self->choices[self->choice_count++] =
-        (rw_choice){step, turn, (uint32_t)self->trail_count, (uint32_t)self->matched_count,
-                    (uint32_t)self->steps_passed};
+    self->choices[self->choice_count++] = (rw_choice){step,
+                                                      turn,
+                                                      (uint32_t)self->trail_count,
+                                                      (uint32_t)self->matched_count,
+                                                      (uint32_t)self->steps_passed,
+                                                      self->withheld};
 }
 
 static void unbind_to(rw_attempt *self, size_t trail_count) {
@@ -160,7 +164,7 @@ static rw_truth run_step(rw_attempt *self, const rw_table_step *step, uint32_t t
     case RW_STEP_PAIR: return choose_order(self, step, subject.node, turn);
     case RW_STEP_SPLIT: return choose_cut(self, step, subject, turn);
     case RW_STEP_UNIFY: return unify(self, step->c, subject);
-    case RW_STEP_LIST: return open_list(self, step, subject);
+    case RW_STEP_LIST: return open_list(self, step, rw_spelled_out(subject));
     case RW_STEP_PRESENT: return holds(!rw_is_none(subject));
     case RW_STEP_OTHERS: return holds(!rw_param_stray(self, subject, step->b, true, &datum));
     case RW_STEP_RESULT:
@@ -187,6 +191,8 @@ static rw_truth run_step(rw_attempt *self, const rw_table_step *step, uint32_t t
         return RW_TRUE;
     case RW_STEP_EQUAL:
         self->expected = rw_evaluate(self, step->b);
+        if (!rw_is_none(self->expected))
+            subject = rw_spelled_out(subject);
         return self->expected.kind == RW_DATUM_REFUSED
                    ? RW_FALSE
                    : rw_datum_equal(self->model, subject, self->expected,
@@ -237,7 +243,7 @@ static bool run_steps(rw_attempt *self) {
         unbind_to(self, choice.trail_count);
         self->matched_count = choice.matched_count;
         self->steps_passed = choice.steps_passed;
-        self->withheld = NULL;
+        self->withheld = choice.withheld;
         step = choice.step;
         turn = choice.turn;
     }
@@ -252,7 +258,7 @@ bool rw_attempt_run(rw_attempt *attempt, const rw_candidate *candidate, rw_node 
     attempt->root = root;
     attempt->fuel = FUEL;
     attempt->matched_count = attempt->choice_count = attempt->steps_passed = 0;
-    attempt->withheld = NULL;
+    attempt->withheld = (rw_withheld){0};
     if (attempt->tracing)
         rw_trace_begin(attempt);
 

@@ -68,10 +68,16 @@ rw_datum rw_param_given(rw_attempt *attempt, rw_datum node, const rw_table_param
 }
 
 // A parameter that this version lacks behaves as the default of a version that has it.
-rw_datum rw_param_default(rw_attempt *attempt, const rw_bound_op *op, rw_index key) {
+static const rw_table_param *param_in_any_version(const rw_attempt *attempt, const rw_bound_op *op,
+                                                  rw_index key) {
     const rw_table_param *param = rw_param_by_key(op, op->matching, key);
     for (size_t i = op->table->versions.count; !param && i-- > 0;)
         param = rw_param_by_key(op, &attempt->tables->versions[op->table->versions.first + i], key);
+    return param;
+}
+
+rw_datum rw_param_default(rw_attempt *attempt, const rw_bound_op *op, rw_index key) {
+    const rw_table_param *param = param_in_any_version(attempt, op, key);
     if (!param || param->extra == RW_NO_INDEX)
         return RW_NONE;
     rw_datum datum = rw_evaluate(attempt, param->extra);
@@ -122,7 +128,13 @@ static rw_datum in_role(rw_model *model, const rw_node *node, rw_role role, rw_d
                    ? rw_type_datum((rw_type)number)
                    : RW_UNKNOWN_DATUM;
     case RW_ROLE_INTS: return rw_list_datum(model, datum);
-    case RW_ROLE_AXIS: return as_axis(datum, rank_of(rw_operand(node, 0)));
+    case RW_ROLE_AXIS: {
+        rw_datum axis = as_axis(datum, rank_of(rw_operand(node, 0)));
+        // With one scale for the whole tensor, their axis is ignored, and may be any number.
+        bool quantizes =
+            node->op->code == RW_OP_QuantizeLinear || node->op->code == RW_OP_DequantizeLinear;
+        return quantizes && axis.kind != RW_DATUM_INT ? datum : axis;
+    }
     case RW_ROLE_AXES:
     case RW_ROLE_AXIS_SET:
         return as_axes(model, datum, rank_of(rw_operand(node, 0)), role == RW_ROLE_AXIS_SET);
@@ -131,21 +143,36 @@ static rw_datum in_role(rw_model *model, const rw_node *node, rw_role role, rw_d
     }
 }
 
+static rw_datum implied_default(rw_attempt *attempt, rw_datum node, rw_index key) {
+    const rw_table_param *param = param_in_any_version(attempt, node.op, key);
+    return param && param->kind == RW_PARAM_INTS
+               ? rw_implied_default(attempt->model, node.node,
+                                    attempt->tables->strings[param->name])
+               : RW_NONE;
+}
+
 rw_datum rw_param_read(rw_attempt *attempt, rw_datum node, rw_index key) {
     const rw_table_param *param = rw_param_by_key(node.op, node.op->matching, key);
     rw_datum datum = param ? rw_param_given(attempt, node, param) : RW_NONE;
     if (rw_is_none(datum))
         datum = rw_param_default(attempt, node.op, key);
-    if (!param || param->role == RW_ROLE_PLAIN || rw_is_none(datum))
+    if (rw_is_none(datum)) {
+        datum = implied_default(attempt, node, key);
+        datum.kind = RW_DATUM_NONE;
+        return datum;
+    }
+    if (!param || param->role == RW_ROLE_PLAIN)
         return datum;
     return in_role(attempt->model, node.node, param->role, datum);
 }
 
-static bool is_at_default(rw_attempt *attempt, rw_datum node, const rw_table_param *param,
-                          rw_datum *found) {
+bool rw_param_is_at_default(rw_attempt *attempt, rw_datum node, const rw_table_param *param,
+                            rw_datum *found) {
     *found = rw_param_read(attempt, node, param->key);
     rw_datum usual = rw_param_default(attempt, node.op, param->key);
-    if (param->role == RW_ROLE_TYPE && !rw_is_none(usual))
+    if (rw_is_none(usual) && !rw_is_none(*found))
+        usual = implied_default(attempt, node, param->key);
+    else if (param->role == RW_ROLE_TYPE && !rw_is_none(usual))
         usual = in_role(attempt->model, node.node, RW_ROLE_TYPE, usual);
     return rw_datum_equal(attempt->model, *found, usual, false) == RW_TRUE;
 }
@@ -164,7 +191,7 @@ const char *rw_param_stray(rw_attempt *attempt, rw_datum node, uint32_t mentione
         const rw_table_param *param = &params[operands];
         variadic = param->flags & RW_PARAM_VARIADIC;
         if (!(mentioned >> param->key & 1) && rw_operand(node.node, operands) &&
-            !is_at_default(attempt, node, param, found))
+            !rw_param_is_at_default(attempt, node, param, found))
             return strings[param->name];
     }
     if (node.node->input_count > operands && !variadic)
@@ -177,7 +204,7 @@ const char *rw_param_stray(rw_attempt *attempt, rw_datum node, uint32_t mentione
             at++;
         if (at == count || !is_as_declared(attribute, &params[at]) ||
             (!(mentioned >> params[at].key & 1) &&
-             !is_at_default(attempt, node, &params[at], found)))
+             !rw_param_is_at_default(attempt, node, &params[at], found)))
             return attribute->name;
     }
     return NULL;

@@ -92,11 +92,11 @@ static bool check_facts(rw_attempt *self, const rw_substitution *replacement) {
                                              : RW_FALSE;
     rw_truth shape = rw_shape_equal(self->model->dims, old->shape, new->shape);
     uint32_t flags = self->rule->table->flags;
-    if (flags & RW_RULE_EXPANSION ||
-        (type == RW_TRUE &&
-         (shape == RW_TRUE || (shape == RW_UNPROVED && flags & RW_RULE_PRESERVES_SHAPE))))
-        return true;
     bool differs = type == RW_FALSE || shape == RW_FALSE;
+    bool vouched = flags & RW_RULE_EXPANSION ||
+                   (type == RW_TRUE && (shape == RW_TRUE || flags & RW_RULE_PRESERVES_SHAPE));
+    if (vouched && !differs)
+        return true;
     rw_miss *miss =
         rw_miss_at(self, differs ? RW_CAUSE_REPLACEMENT : RW_CAUSE_UNPROVED, replacement->span);
     if (miss) {
@@ -134,17 +134,17 @@ static bool check_replacements(rw_attempt *self, rw_index span) {
 }
 
 static bool check_assumptions(rw_attempt *self) {
-    if (!self->withheld)
+    const char *name = self->withheld.name;
+    if (!name)
         return true;
     rw_rule_stats *stats = &self->rule->stats;
     stats->withheld += !self->root->withheld;
     self->root->withheld = true;
     if (!stats->assumption)
-        stats->assumption =
-            rw_arena_string(&self->model->arena, self->withheld, strlen(self->withheld));
-    rw_miss *miss = rw_miss_at(self, RW_CAUSE_ASSUMPTION, self->withheld_span);
+        stats->assumption = rw_arena_string(&self->model->arena, name, strlen(name));
+    rw_miss *miss = rw_miss_at(self, RW_CAUSE_ASSUMPTION, self->withheld.span);
     if (miss)
-        miss->message = self->withheld;
+        miss->message = name;
     return false;
 }
 
@@ -160,21 +160,23 @@ static bool is_wanted(const rw_attempt *self, const rw_node *node) {
     return false;
 }
 
-static void drop_unwanted_nodes(rw_attempt *self) {
-    rw_node **made = self->made.items;
-    for (size_t i = self->made.count; i-- > 0;)
-        if (!is_wanted(self, made[i]))
-            rw_node_remove(made[i], NULL, NULL);
-    size_t count = 0;
-    for (size_t i = 0; i < self->made.count; i++)
-        if (!made[i]->removed)
-            made[count++] = made[i];
-    self->made.count = count;
+// Moves from `built` to `made` the new nodes that the replacement came to read.
+static void keep_wanted_nodes(rw_attempt *self) {
+    const rw_built *built = self->built.items;
+    for (size_t i = self->built.count; i-- > 0;)
+        if (built[i].is_new && !is_wanted(self, built[i].node))
+            rw_node_remove(built[i].node, NULL, NULL);
+    for (size_t i = 0; i < self->built.count; i++) {
+        built[i].node->settled |= built[i].for_dims;
+        if (built[i].is_new && !built[i].node->removed)
+            RW_PUSH(&self->model->arena, &self->made, built[i].node);
+    }
+    self->built.count = 0;
 }
 
 static void commit(rw_attempt *self) {
     rw_editor *editor = self->editor;
-    drop_unwanted_nodes(self);
+    keep_wanted_nodes(self);
     if (self->tracing)
         rw_trace_send(self, RW_EVENT_REWRITE);
     for (size_t i = 0; i < self->made.count; i++) {
@@ -207,9 +209,13 @@ static bool check_useful(rw_attempt *self, rw_index span) {
 }
 
 static bool sketch(rw_attempt *self, const rw_table_rewrite *rewrite) {
-    bool built = rw_evaluate(self, rewrite->expr).kind != RW_DATUM_REFUSED;
-    for (size_t i = 0; built && i < self->replacements.count; i++)
-        rw_facts_inherit(self->replacements.items[i].old, self->replacements.items[i].value);
+    bool built = rw_evaluate(self, rewrite->expr).kind != RW_DATUM_REFUSED && !self->withheld.name;
+    for (size_t i = 0; built && i < self->replacements.count; i++) {
+        const rw_substitution *result = &self->replacements.items[i];
+        built = check_facts(self, result);
+        if (built && self->for_facts)
+            rw_facts_inherit(result->old, result->value);
+    }
     rw_build_undo(self, 0);
     return built;
 }
@@ -219,9 +225,8 @@ static bool try_rewrite(rw_attempt *self, const rw_table_rewrite *rewrite) {
     self->replacements.count = 0;
     if (self->sketching)
         return sketch(self, rewrite);
-    // Once one withheld match has been shown to build, the rest are only counted.
-    if (self->withheld && self->rule->stats.withheld)
-        return check_assumptions(self);
+    if (self->withheld.name && self->root->withheld && !self->tracing)
+        return false; // it is counted already
     if (check_sharing(self, rewrite) && rw_evaluate(self, rewrite->expr).kind != RW_DATUM_REFUSED &&
         check_replacements(self, span) && check_useful(self, span) && check_assumptions(self)) {
         commit(self);
@@ -235,7 +240,7 @@ bool rw_rewrite(rw_attempt *attempt) {
     rw_range rewrites = attempt->form->rewrites;
     if (!rewrites.count && attempt->tracing)
         rw_trace_send(attempt, RW_EVENT_MATCH);
-    const char *withheld = attempt->withheld;
+    rw_withheld withheld = attempt->withheld;
     for (size_t i = 0; i < rewrites.count; i++) {
         attempt->withheld = withheld;
         if (try_rewrite(attempt, &attempt->tables->rewrites[rewrites.first + i]))

@@ -19,6 +19,7 @@ typedef struct rw_editor {
     bool queueing;                    // off while every node is still to be visited anyway
     RW_VECTOR(rw_queued) heap;
     RW_VECTOR(rw_node *) dying;
+    rw_map fitting; // private operators, by the likeness of each node whose body could be built
 } rw_editor;
 
 void rw_editor_queue(rw_editor *editor, rw_node *node, uint8_t distance);

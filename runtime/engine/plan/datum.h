@@ -5,7 +5,7 @@
 
 typedef enum rw_datum_kind {
     RW_DATUM_UNBOUND,
-    RW_DATUM_NONE,
+    RW_DATUM_NONE,     // of an absent attribute, `items` may hold the list that is implied
     RW_DATUM_UNPROVED, // the facts do not settle it
     RW_DATUM_REFUSED,  // the rule does not apply, and the reason is already recorded
     RW_DATUM_BOOL,
@@ -24,9 +24,12 @@ typedef struct rw_bound_op rw_bound_op;
 typedef struct rw_datum {
     uint8_t kind;
     uint8_t precision; // FLOAT: the rw_type it was stored as, or RW_UNKNOWN
-    bool is_set;       // LIST: sorted, as its order means nothing
-    int8_t axis_rank;  // INT: the rank of which it is an axis; -1 if that is unknown; 0 if it is no
-                       // axis
+    union {
+        bool is_set;     // LIST: sorted, as its order means nothing
+        bool is_missing; // UNPROVED: the `index` of an item that is proved not to be in the list
+    };
+    int8_t axis_rank; // INT: the rank of which it is an axis; -1 if that is unknown; 0 if it is no
+                      // axis
     uint32_t count;
     union {
         bool truth;

@@ -230,7 +230,7 @@ typedef enum rw_expr_kind {
     X(ANY, "any", "B:b") \
     X(SORTED, "sorted", "I:I") \
     X(REVERSED, "reversed", "A:A") \
-    X(INDEX, "index", "Aa:i") \
+    X(INDEX, "index or -1", "Aa:i") \
     X(BROADCAST, "broadcast", "II:I") \
     X(PROVED, "proved", "b:b") \
     X(KNOWN, "known", "a:b") \
@@ -249,7 +249,8 @@ typedef enum rw_expr_kind {
     X(SPLIT, "split", "ss:S") \
     X(RESHAPE_TARGET, "reshape_target", "tI:I") \
     X(ZERO_SIGN_MATTERS, "zero_sign_matters", "t:b") \
-    X(MADE_BY, "made_by", "t:s")
+    X(MADE_BY, "made_by", "t:s") \
+    X(PLACE, "index", "Aa:i")
 // clang-format on
 
 typedef enum rw_builtin {
