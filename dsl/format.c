@@ -49,7 +49,8 @@ static bool is_closer(token_kind kind) {
 static bool starts_clause(token_kind kind) {
     return kind == TOKEN_FOR || kind == TOKEN_MATCH || kind == TOKEN_LET || kind == TOKEN_WHERE ||
            kind == TOKEN_ASSUME || kind == TOKEN_REWRITE || kind == TOKEN_PRESERVES ||
-           kind == TOKEN_OFF || kind == TOKEN_FIRES || kind == TOKEN_REFUSES;
+           kind == TOKEN_OFF || kind == TOKEN_FIRES || kind == TOKEN_REFUSES ||
+           kind == TOKEN_TUNABLE || kind == TOKEN_TOLERANCE;
 }
 
 static frame *top(formatter *out) {
@@ -141,6 +142,13 @@ static void open_frame(formatter *out, rw_token opener) {
     RW_PUSH(&out->arena, &out->frames, inner);
 }
 
+// Whether what follows a clause's keyword starts in the column that all clauses share.
+static bool is_padded(rw_token keyword) {
+    token_kind next = after(keyword).kind;
+    return keyword.span.end - keyword.span.start < CLAUSE_WIDTH && !ends_line(keyword) &&
+           next != TOKEN_OPEN_BRACE && next != TOKEN_SEMICOLON;
+}
+
 static written describe(formatter *out, rw_token token, bool starts_line) {
     const frame *in = top(out);
     token_kind kind = token.kind;
@@ -157,8 +165,7 @@ static written describe(formatter *out, rw_token token, bool starts_line) {
                          (kind == TOKEN_COLON && in->is_index),
         .starts_type = kind == TOKEN_CONST || (kind == TOKEN_COLON && !in->is_index),
         .is_type = out->last.starts_type,
-        .is_padded = is_clause && starts_line && kind != TOKEN_PRESERVES && !ends_line(token) &&
-                     after(token).kind != TOKEN_OPEN_BRACE,
+        .is_padded = is_clause && starts_line && is_padded(token),
     };
 }
 

@@ -56,6 +56,7 @@ static void yyerror(const rw_span *span, rw_parser *parser, const char *message)
 %token DOMAIN "domain" EXTERN "extern" FIRES "fires" FN "fn" IMPORT "import" LIKE "like"
 %token MATCH "match" OFF "off" OP "op" OPSET "opset" PATTERN "pattern" PHASE "phase"
 %token PRESERVES "preserves" PRIVATE "private" REFUSES "refuses" REWRITE "rewrite" RULE "rule"
+%token SET "set" TOLERANCE "tolerance" TUNABLE "tunable"
 %token DISABLE "disable" ENABLE "enable" EXTENDS "extends" LACKS "lacks" LIMIT "limit"
 %token LOWERS "lowers"
 %token SHAPE "shape" SINCE "since" TARGET "target" UNTIL "until" VERSION "version"
@@ -86,6 +87,8 @@ static void yyerror(const rw_span *span, rw_parser *parser, const char *message)
 %type <rw_syntax *> declaration before body since until only_for role constraint
 %type <rw_syntax *> extends lacked condition switch reason sizes
 %type <rw_syntax *> clause option statement guard block item typed type element argument
+%type <rw_syntax *> formal assigned expected filter float
+%type <rw_syntax_list> formal_list members expressions
 %type <rw_syntax *> list expression bound primary path name word int string
 %type <rw_syntax_list> declarations formals names params param_list results result_list
 %type <rw_syntax_list> constraints constraint_list type_set clauses paths options inputs input_list
@@ -113,6 +116,7 @@ declaration
     | "fn" name "=" expression ";"
         { $$ = NODE(FN, @$, .left = $2, .right = $4, .marks = RW_MARK_CONST); }
     | "extern" "fn" name formals ";"        { $$ = NODE(EXTERN, @$, .left = $3, .items = $4.first); }
+    | "set" name "=" members ";"            { $$ = NODE(SET, @$, .left = $2, .items = $4.first); }
     | "phase" name only_for before always ";"
         { $$ = NODE(PHASE, @$, .left = $2, .right = $before, .third = $only_for, .marks = $always); }
     | "assumption" name ";"                 { $$ = NODE(ASSUMPTION, @$, .left = $2); }
@@ -136,8 +140,20 @@ declaration
     }
 
 formals
-    : "(" ")"             { $$ = EMPTY; }
-    | "(" names comma ")" { $$ = $2; }
+    : "(" ")"                   { $$ = EMPTY; }
+    | "(" formal_list comma ")" { $$ = $2; }
+
+formal_list
+    : formal                 { $$ = APPEND(EMPTY, $1); }
+    | formal_list "," formal { $$ = APPEND($1, $3); }
+
+formal
+    : name
+    | name "=" expression { $1->right = $3; $$ = rw_parser_node(parser, *$1); }
+
+members
+    : path             { $$ = APPEND(EMPTY, $1); }
+    | members "|" path { $$ = APPEND($1, $3); }
 
 names
     : name           { $$ = APPEND(EMPTY, $1); }
@@ -251,8 +267,14 @@ clause
     | guard ";"
     | "preserves" "shape" ";"  { $$ = NODE(PRESERVES, @$); }
     | "off" string ";"         { $$ = NODE(OFF, @$, .left = $2); }
-    | outcome options "(" inputs ")" block
-        { $$ = NODE(EXAMPLE, @$, .marks = $1, .items = JOIN($2, $4).first, .right = $6); }
+    | "tunable" ";"            { $$ = NODE(TUNABLE, @$); }
+    | "tunable" name ";"       { $$ = NODE(TUNABLE, @$, .left = $2); }
+    | "tolerance" float ";"    { $$ = NODE(TOLERANCE, @$, .left = $2); }
+    | outcome options "(" inputs ")" block expected {
+        $$ = NODE(EXAMPLE, @$, .marks = $1, .items = JOIN($2, $4).first, .right = $6, .third = $7);
+    }
+
+expected: %empty { $$ = NULL; } | "->" block { $$ = $2; }
 
 paths
     : path           { $$ = APPEND(EMPTY, $1); }
@@ -291,8 +313,12 @@ statement
     | targets "=" item { $$ = NODE(BIND, @$, .items = $1.first, .right = $3); }
 
 targets
-    : name             { $$ = APPEND(EMPTY, $1); }
-    | targets "," name { $$ = APPEND($1, $3); }
+    : assigned             { $$ = APPEND(EMPTY, $1); }
+    | targets "," assigned { $$ = APPEND($1, $3); }
+
+assigned
+    : path
+    | path "..." { $1->marks |= RW_MARK_VARIADIC; }
 
 guard
     : "let" name "=" expression        { $$ = NODE(LET, @$, .left = $2, .right = $4); }
@@ -365,17 +391,23 @@ primary
     | string
     | list
     | block
-    | float                  { $$ = rw_parser_float(parser, @1); }
+    | float
     | "true"                 { $$ = NODE(BOOL, @$, .magnitude = 1); }
     | "false"                { $$ = NODE(BOOL, @$, .magnitude = 0); }
     | "none"                 { $$ = NODE(NONE, @$); }
     | path "(" arguments ")" { $$ = NODE(CALL, @$, .left = $1, .items = $3.first); }
     | "(" item ")"           { $$ = $2; }
     | "(" name "=" item ")"  { $$ = NODE(BIND, @$, .items = $2, .right = $4); }
-    | "[" expression "for" name "in" expression "]"
-        { $$ = NODE(FOR, @$, .left = $2, .items = $4, .right = $6); }
-    | "[" expression "for" name "in" expression "if" expression "]"
-        { $$ = NODE(FOR, @$, .left = $2, .items = $4, .right = $6, .third = $8); }
+    | "[" expression "for" names "in" expressions filter "]" {
+        rw_syntax *lists = NODE(LIST, @6, .items = $6.first);
+        $$ = NODE(FOR, @$, .left = $2, .items = $4.first, .right = lists, .third = $7);
+    }
+
+expressions
+    : expression                 { $$ = APPEND(EMPTY, $1); }
+    | expressions "," expression { $$ = APPEND($1, $3); }
+
+filter: %empty { $$ = NULL; } | "if" expression { $$ = $2; }
 
 list: "[" elements "]" { $$ = NODE(LIST, @$, .items = $2.first); }
 
@@ -408,7 +440,8 @@ path
 
 int: INT       { $$ = rw_parser_int(parser, @1); }
 string: STRING { $$ = rw_parser_string(parser, @1); }
-float: FLOAT | "inf" | "nan"
+float: real    { $$ = rw_parser_float(parser, @1); }
+real: FLOAT | "inf" | "nan"
 
 name: unreserved { $$ = rw_parser_name(parser, @1); }
 word: name | reserved { $$ = rw_parser_name(parser, @1); }
@@ -417,6 +450,7 @@ unreserved
     : NAME | QUOTED_NAME | "always" | "as" | "assumption" | "before" | "commutative" | "domain"
     | "extern" | "fires" | "fn" | "import" | "like" | "match" | "off" | "op" | "opset" | "pattern"
     | "phase" | "preserves" | "private" | "refuses" | "rewrite" | "rule" | "shape" | "since"
+    | "set" | "tolerance" | "tunable"
     | "target" | "until" | "version" | "disable" | "enable" | "extends" | "lacks" | "limit"
     | "lowers"
 

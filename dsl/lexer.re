@@ -65,9 +65,12 @@ static rw_grammar_token_kind_t scan(const unsigned char **next) {
     "refuses"       { return TOKEN_REFUSES; }
     "rewrite"       { return TOKEN_REWRITE; }
     "rule"          { return TOKEN_RULE; }
+    "set"           { return TOKEN_SET; }
     "shape"         { return TOKEN_SHAPE; }
     "since"         { return TOKEN_SINCE; }
     "target"        { return TOKEN_TARGET; }
+    "tolerance"     { return TOKEN_TOLERANCE; }
+    "tunable"       { return TOKEN_TUNABLE; }
     "until"         { return TOKEN_UNTIL; }
     "version"       { return TOKEN_VERSION; }
 

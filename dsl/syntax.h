@@ -13,14 +13,14 @@ typedef enum rw_syntax_kind {
     RW_SYNTAX_FLOAT,       // number
     RW_SYNTAX_STRING,      // text
     RW_SYNTAX_WILDCARD,    // _
-    RW_SYNTAX_NAME,        // text
+    RW_SYNTAX_NAME,        // text; as a function's parameter, text [= right]
     RW_SYNTAX_QUALIFIED,   // left.right, with both in text
     RW_SYNTAX_CALL,        // left(items)
     RW_SYNTAX_NAMED,       // left = right, as an argument
     RW_SYNTAX_REST,        // ..left
     RW_SYNTAX_SPREAD,      // left...
     RW_SYNTAX_LIST,        // [items]
-    RW_SYNTAX_FOR,         // [left for items in right [if third]]
+    RW_SYNTAX_FOR,         // [left for items in right [if third]]; right is a LIST of the lists
     RW_SYNTAX_IF,          // if left then right else third
     RW_SYNTAX_ALTERNATIVE, // left | right
     RW_SYNTAX_OPERATOR,    // the built-in named text, of left, [right] and [third]
@@ -39,7 +39,9 @@ typedef enum rw_syntax_kind {
     RW_SYNTAX_REWRITE,   // rewrite left
     RW_SYNTAX_PRESERVES, // preserves shape
     RW_SYNTAX_OFF,       // off left
-    RW_SYNTAX_EXAMPLE,   // fires items right; the items are options, then inputs
+    RW_SYNTAX_TUNABLE,   // tunable [left]
+    RW_SYNTAX_TOLERANCE, // tolerance left
+    RW_SYNTAX_EXAMPLE,   // fires items right [-> third]; the items are options, then inputs
     RW_SYNTAX_OPSET,     // opset left
 
     RW_SYNTAX_FILE,       // items
@@ -48,6 +50,7 @@ typedef enum rw_syntax_kind {
     RW_SYNTAX_PATTERN,    // pattern left(items) = right
     RW_SYNTAX_FN,         // fn left(items) = right
     RW_SYNTAX_EXTERN,     // extern fn left(items)
+    RW_SYNTAX_SET,        // set left = items
     RW_SYNTAX_PHASE,      // phase left [for third] [before right]
     RW_SYNTAX_ASSUMPTION, // assumption left [: right]
     RW_SYNTAX_DOMAIN,     // domain left = right version third
@@ -67,10 +70,10 @@ typedef enum rw_syntax_kind {
 } rw_syntax_kind;
 
 enum {
-    RW_MARK_QUOTED = 1 << 0,   // NAME
-    RW_MARK_CONST = 1 << 1,    // TYPE; an FN with no parentheses
-    RW_MARK_OPTIONAL = 1 << 2, // PARAM, RESULT
-    RW_MARK_VARIADIC = 1 << 3,
+    RW_MARK_QUOTED = 1 << 0,      // NAME
+    RW_MARK_CONST = 1 << 1,       // TYPE; an FN with no parentheses
+    RW_MARK_OPTIONAL = 1 << 2,    // PARAM, RESULT
+    RW_MARK_VARIADIC = 1 << 3,    // the same, and a name that a BIND assigns
     RW_MARK_COMMUTATIVE = 1 << 4, // OP
     RW_MARK_PRIVATE = 1 << 5,
     RW_MARK_ALWAYS = 1 << 6,  // PHASE

@@ -7,11 +7,13 @@
 // Comparing rules in pairs is quadratic, so the search ends after this much work.
 enum { MAX_COMPARISONS = 2000000, FIRST_OPSET = 11 };
 
+// Of one arm.
 typedef struct summary {
     const rw_syntax *name, *pattern, *rewrite; // its first rewrite
+    const rw_syntax *place; // the rule's name, or the `match` of one of several arms
     rw_scope scope;
     rw_index phase;
-    bool is_conditional, has_loops;
+    bool is_conditional;
 } summary;
 
 // A name of the general pattern, and the part of the special one that it stands for.
@@ -117,6 +119,7 @@ static bool like_covers(comparison *of, const rw_syntax *general, const rw_synta
     case RW_SYNTAX_TYPE:
         return general->marks <= special->marks && parts_cover(of, general, special);
     case RW_SYNTAX_FOR:
+    case RW_SYNTAX_QUALIFIED:
     case RW_SYNTAX_WHERE:
     case RW_SYNTAX_ASSUME: return false;
     default: return parts_cover(of, general, special);
@@ -196,18 +199,27 @@ static bool hides(comparison *of) {
     return !replaces_more && !rw_syntax_any(general->rewrite, may_be_refused, of);
 }
 
-static summary summarize(const rw_definition *rule, rw_index phase) {
-    summary result = {
-        .name = rule->syntax->left, .scope = {.module = rule->module}, .phase = phase};
-    RW_EACH_ITEM(clause, rule->syntax) {
-        if (clause->kind == RW_SYNTAX_MATCH)
-            result.pattern = clause->left;
-        if (clause->kind == RW_SYNTAX_REWRITE && !result.rewrite)
-            result.rewrite = clause->left;
-        result.has_loops |= clause->kind == RW_SYNTAX_FOR_OPS;
-        result.is_conditional |= rw_syntax_is_guard(clause) || clause->kind == RW_SYNTAX_OFF;
-    }
+static summary summarize(const rw_definition *rule, const rw_table_rule *row, const rw_arm *arm,
+                         bool is_alone) {
+    summary result = {.name = rule->syntax->left,
+                      .pattern = arm->match->left,
+                      .rewrite = arm->rewrite->left,
+                      .place = is_alone ? rule->syntax->left : arm->match,
+                      .scope = {.module = rule->module},
+                      .phase = row->phase,
+                      .is_conditional = row->off != RW_NO_INDEX};
+    for (size_t i = 0; i < arm->clauses.count; i++)
+        result.is_conditional |= rw_syntax_is_guard(arm->clauses.items[i]);
     return result;
+}
+
+static void report_hidden(rw_program *program, const summary *special, const summary *general) {
+    RW_REPORT(
+        program, HIDDEN, special->place,
+        "%srule `%s` is hidden by %s`%s` at %s, which is tried first and matches all that it does",
+        special->place == special->name ? "" : "this arm of ", special->name->text,
+        general->place == general->name ? "" : "the arm of ", general->name->text,
+        rw_source_position(program->arena, general->place->span));
 }
 
 void rw_program_find_hidden_rules(rw_program *program) {
@@ -215,20 +227,20 @@ void rw_program_find_hidden_rules(rw_program *program) {
     comparison of = {.lowering = &lowering};
     RW_VECTOR(summary) earlier = {0};
     for (size_t i = 0; i < program->definitions[RW_SPACE_RULE].count; i++) {
-        summary rule = summarize(program->definitions[RW_SPACE_RULE].items[i],
-                                 program->tables.rules.items[i].phase);
-        if (rule.has_loops || !rule.rewrite)
-            continue;
-        of.special = &rule;
-        for (size_t at = 0; at < earlier.count && of.work < MAX_COMPARISONS; at++) {
-            of.general = &earlier.items[at];
-            if (hides(&of))
-                RW_REPORT(program, HIDDEN, rule.name,
-                          "rule `%s` is hidden by `%s` at %s, which is tried first and matches "
-                          "all that it does",
-                          rule.name->text, of.general->name->text,
-                          rw_source_position(program->arena, of.general->name->span));
+        const rw_definition *rule = program->definitions[RW_SPACE_RULE].items[i];
+        rw_arms arms = rw_lower_arms(program, rule->syntax);
+        for (const rw_arm *arm = arms.items; arm < arms.items + arms.count; arm++) {
+            if (arm->loops.count || !arm->rewrite)
+                continue;
+            summary special =
+                summarize(rule, &program->tables.rules.items[i], arm, arms.count == 1);
+            of.special = &special;
+            for (size_t at = 0; at < earlier.count && of.work < MAX_COMPARISONS; at++) {
+                of.general = &earlier.items[at];
+                if (hides(&of))
+                    report_hidden(program, &special, of.general);
+            }
+            RW_PUSH(program->arena, &earlier, special);
         }
-        RW_PUSH(program->arena, &earlier, rule);
     }
 }

@@ -21,6 +21,8 @@ typedef struct rw_variable {
     bool is_dimension, is_constant, is_kept;
     bool is_result, is_root; // a matched node makes it; a root does
     bool is_main_root;
+    struct rw_scope *fields; // if it is a record
+    bool is_unknown;         // a parameter of what nothing calls, so it may be a record too
 } rw_variable;
 
 // A name for a variable, or for the operator of a `for` clause.
@@ -80,6 +82,8 @@ typedef struct rw_lowering {
     size_t branches; // how many alternatives and optional parts are open
     size_t keeps;    // how many `keep`s are
 
+    bool preserves_shape;
+
     bool makes_nodes;
     rw_declared_op *expanding; // the private operator whose body this is
     rw_index_vector replaced;
@@ -99,6 +103,9 @@ rw_lowering rw_lower_begin(rw_program *program);
 rw_scope *rw_scope_new(rw_lowering *lowering, const rw_module *module, rw_scope *outer);
 rw_scope_entry *rw_scope_find(const rw_scope *scope, const rw_syntax *name);
 rw_variable *rw_scope_variable(const rw_scope *scope, const rw_syntax *name);
+
+// As rw_scope_find, for a name that is being read or replaced.
+rw_scope_entry *rw_scope_use(const rw_scope *scope, const rw_syntax *name);
 
 // Reports a name that this very scope already has.
 rw_scope_entry *rw_scope_add(rw_lowering *lowering, rw_scope *scope, const rw_syntax *name,
@@ -171,6 +178,30 @@ rw_index rw_lower_op_index(rw_lowering *lowering, rw_declared_op *op);
 void rw_lower_check_result_count(rw_lowering *lowering, const rw_declared_op *op,
                                  const rw_syntax *statement);
 
+// ---- parameters.c
+
+typedef struct rw_passed {
+    const rw_syntax *parameter, *argument; // no argument if the call leaves it out
+} rw_passed;
+
+// A vector, in the order of the parameters.
+typedef struct rw_passing {
+    rw_passed *items;
+    size_t count, capacity;
+    size_t by_position;      // how many lead it
+    const rw_syntax *record; // the name after `..`, or NULL
+} rw_passing;
+
+// Pairs a call's arguments with the parameters of a sub-pattern or function. False if they do not
+// fit.
+bool rw_lower_pass(rw_lowering *lowering, const rw_definition *callee, const rw_syntax *call,
+                   rw_passing *passing);
+void rw_lower_check_defaults(rw_lowering *lowering, const rw_definition *callable);
+
+// Spells `record.parameter`.
+const rw_syntax *rw_lower_field(rw_lowering *lowering, const rw_syntax *record,
+                                const rw_syntax *parameter);
+
 // ---- expression.c
 
 rw_index rw_lower_row(rw_lowering *lowering, const rw_syntax *syntax, rw_table_expr row,
@@ -179,6 +210,10 @@ rw_index rw_lower_leaf(rw_lowering *lowering, const rw_syntax *syntax, rw_expr_k
                        rw_index a);
 rw_index rw_lower_unary(rw_lowering *lowering, const rw_syntax *syntax, rw_expr_kind kind,
                         rw_index a, rw_index child);
+rw_index rw_lower_binary(rw_lowering *lowering, const rw_syntax *syntax, rw_builtin builtin,
+                         rw_index left, rw_index right);
+rw_index rw_lower_if(rw_lowering *lowering, const rw_syntax *syntax, rw_index condition,
+                     rw_index then, rw_index otherwise);
 rw_index rw_lower_int(rw_lowering *lowering, const rw_syntax *syntax, int64_t value);
 rw_index rw_lower_item(rw_lowering *lowering, const rw_syntax *syntax, rw_index list,
                        size_t position);
@@ -300,6 +335,19 @@ void rw_lower_root_statement(rw_lowering *lowering, rw_scope *scope, const rw_sy
 // Walks from a bound tensor in a pattern up to a candidate for the whole, and gives its slot.
 // If the pattern has no such tensor, it adds no steps and gives RW_NO_INDEX.
 rw_index rw_lower_climb(rw_lowering *lowering, const rw_scope *scope, const rw_syntax *pattern);
+
+// ---- arms.c
+
+// A `match`, with its own clauses and those that all the arms of its rule have in common.
+typedef struct rw_arm {
+    const rw_syntax *match, *rewrite; // its first rewrite, or NULL
+    RW_VECTOR(const rw_syntax *) clauses, loops;
+    bool preserves_shape;
+} rw_arm;
+
+typedef RW_VECTOR(rw_arm) rw_arms;
+
+rw_arms rw_lower_arms(rw_program *program, const rw_syntax *rule);
 
 // ---- rules.c and examples.c
 

@@ -5,15 +5,17 @@ enum { MAX_FORMS = 1024 };
 
 // A `for` clause, and which of its operators is being lowered.
 typedef struct loop {
-    const rw_syntax *clause, *current;
+    const rw_syntax *name;
+    RW_VECTOR(rw_declared_op *) ops;
+    size_t current;
 } loop;
 
-typedef struct rule {
+typedef struct arm {
     rw_program *program;
     const rw_module *module;
-    const rw_syntax *syntax, *match;
+    const rw_arm *syntax;
     RW_VECTOR(loop) loops;
-} rule;
+} arm;
 
 static rw_subject begin_match(rw_lowering *lowering) {
     return (rw_subject){rw_lower_slot(lowering), RW_SCALAR(TENSOR), .is_present = true};
@@ -30,40 +32,33 @@ static void lower_clause(rw_lowering *lowering, rw_scope *scope, const rw_syntax
     RW_EMIT(lowering, clause->right, LET, .b = value.expr, .c = variable->slot);
 }
 
-static bool name_operators(const rule *of, rw_lowering *lowering, rw_scope *scope) {
-    for (size_t i = 0; i < of->loops.count; i++) {
-        rw_declared_op *op = rw_lower_find_op(lowering, scope, of->loops.items[i].current);
-        if (!op)
-            return false;
-        rw_scope_add(lowering, scope, of->loops.items[i].clause->left, NULL)->op = op;
-    }
-    return true;
-}
-
-static void lower_form(const rule *of) {
+static void lower_form(const arm *of) {
     rw_pack_builder *tables = &of->program->tables;
     rw_lowering lowering = rw_lower_begin(of->program);
     rw_scope *scope = rw_scope_new(&lowering, of->module, NULL);
-    if (!name_operators(of, &lowering, scope))
-        return;
-    const rw_syntax *pattern = of->match->left;
+    for (size_t i = 0; i < of->loops.count; i++) {
+        const loop *at = &of->loops.items[i];
+        rw_scope_add(&lowering, scope, at->name, NULL)->op = at->ops.items[at->current];
+    }
+    const rw_syntax *pattern = of->syntax->match->left, *const *clauses = of->syntax->clauses.items;
     rw_subject root = begin_match(&lowering);
     rw_lower_find_dimensions(&lowering, scope, pattern);
     rw_lower_root_statement(&lowering, scope, pattern, root);
     rw_lower_deferred_tests(&lowering);
-    RW_EACH_ITEM(clause, of->syntax) {
-        rw_lower_spend(of->program, clause, 1);
-        if (rw_syntax_is_guard(clause))
-            lower_clause(&lowering, scope, clause);
+    for (size_t i = 0; i < of->syntax->clauses.count; i++) {
+        rw_lower_spend(of->program, clauses[i], 1);
+        if (rw_syntax_is_guard(clauses[i]))
+            lower_clause(&lowering, scope, clauses[i]);
     }
+    lowering.preserves_shape = of->syntax->preserves_shape;
     bool has_root = pattern->kind == RW_SYNTAX_BLOCK && pattern->items;
     rw_table_form form =
         rw_lower_finish_steps(&lowering, scope, has_root ? rw_syntax_last(pattern) : pattern);
 
     size_t first = tables->rewrites.count;
-    RW_EACH_ITEM(clause, of->syntax)
-        if (clause->kind == RW_SYNTAX_REWRITE)
-            RW_ADD_ROW(tables, rewrites, rw_lower_rewrite(&lowering, scope, clause->left));
+    for (size_t i = 0; i < of->syntax->clauses.count; i++)
+        if (clauses[i]->kind == RW_SYNTAX_REWRITE)
+            RW_ADD_ROW(tables, rewrites, rw_lower_rewrite(&lowering, scope, clauses[i]->left));
     form.rewrites = RW_ROWS_SINCE(tables, rewrites, first);
     form.slot_count = lowering.slot_count;
     RW_ADD_ROW(tables, forms, form);
@@ -75,46 +70,61 @@ static void lower_form(const rule *of) {
 }
 
 // Moves to the next choice of operators, or returns false after the last.
-static bool advance(rule *of) {
+static bool advance(arm *of) {
     for (size_t i = of->loops.count; i-- > 0;) {
         loop *at = &of->loops.items[i];
-        at->current = at->current->next;
-        if (at->current)
+        if (++at->current < at->ops.count)
             return true;
-        at->current = at->clause->items;
+        at->current = 0;
     }
     return false;
 }
 
-// Takes in the clauses that are the same for every form. False if there can be no form.
-static bool read_clauses(rule *of, rw_table_rule *row) {
-    rw_program *program = of->program;
-    size_t forms = 1;
-    RW_EACH_ITEM(clause, of->syntax) {
-        if (clause->kind == RW_SYNTAX_FOR_OPS) {
-            RW_PUSH(program->arena, &of->loops, (loop){clause, clause->items});
-            forms *= rw_syntax_count(clause);
-            if (forms > MAX_FORMS) {
-                RW_REPORT(program, LIMIT, clause, "a rule stands at most %d times", MAX_FORMS);
-                return false;
-            }
-        } else if (clause->kind == RW_SYNTAX_MATCH) {
-            if (of->match)
-                RW_REPORT(program, DUPLICATE, clause,
-                          "a rule has one `match`; `|` gives it choices");
-            else
-                of->match = clause;
-        } else if (clause->kind == RW_SYNTAX_OFF) {
-            if (row->off != RW_NO_INDEX)
-                RW_REPORT(program, DUPLICATE, clause, "a rule has at most one `off`");
-            row->off = rw_pack_builder_string(&program->tables, clause->left->text);
-        } else if (clause->kind == RW_SYNTAX_PRESERVES) {
-            row->flags |= RW_RULE_PRESERVES_SHAPE;
+static loop read_loop(rw_program *program, const rw_module *module, const rw_syntax *clause) {
+    loop read = {.name = clause->left};
+    RW_EACH_ITEM(name, clause) {
+        const rw_declared_set *set = rw_program_set(program, module, name);
+        const rw_definition *op =
+            set ? NULL : rw_program_require(program, RW_SPACE_OPERATOR, module, name);
+        if (op)
+            RW_PUSH(program->arena, &read.ops, op->op);
+        else if (set && set->types)
+            RW_REPORT(program, KIND, name, "`%s` is a set of types, not of operators", name->text);
+        for (size_t i = 0; set && i < set->ops.count; i++)
+            RW_PUSH(program->arena, &read.ops, set->ops.items[i]);
+        rw_lower_spend(program, name, set ? set->ops.count : 1);
+    }
+    return read;
+}
+
+static void lower_arm(rw_program *program, const rw_module *module, const rw_arm *syntax) {
+    arm of = {.program = program, .module = module, .syntax = syntax};
+    size_t forms = 1, faults = program->diagnostics->faults;
+    for (size_t i = 0; i < syntax->loops.count; i++) {
+        loop read = read_loop(program, module, syntax->loops.items[i]);
+        RW_PUSH(program->arena, &of.loops, read);
+        forms *= read.ops.count;
+        if (forms > MAX_FORMS) {
+            RW_REPORT(program, LIMIT, syntax->loops.items[i], "a rule stands at most %d times",
+                      MAX_FORMS);
+            return;
         }
     }
-    if (!of->match)
-        RW_REPORT(program, ROOT, of->syntax->left, "this rule has no `match`");
-    return of->match;
+    for (bool more = forms > 0; more && program->diagnostics->faults == faults; more = advance(&of))
+        lower_form(&of);
+}
+
+// The clause of a kind that a rule has at most once, or NULL.
+static const rw_syntax *only_clause(rw_program *program, const rw_syntax *rule, rw_syntax_kind kind,
+                                    const char *keyword) {
+    const rw_syntax *found = NULL;
+    RW_EACH_ITEM(clause, rule) {
+        if (clause->kind == kind && found)
+            RW_REPORT(program, DUPLICATE, clause, "a rule has at most one `%s`", keyword);
+        else if (clause->kind == kind)
+            found = clause;
+    }
+    return found;
 }
 
 static rw_table_rule new_rule(rw_program *program, const rw_module *module,
@@ -137,13 +147,17 @@ static void lower_rule(rw_program *program, const rw_module *module, const rw_sy
         rw_program_duplicate(program, syntax->left, first->syntax->left);
     rw_program_define(program, RW_SPACE_RULE, module, syntax);
 
-    rule of = {.program = program, .module = module, .syntax = syntax};
     rw_table_rule row = new_rule(program, module, syntax, syntax->left->text);
-    size_t first_form = tables->forms.count, faults = program->diagnostics->faults;
-    if (read_clauses(&of, &row)) {
-        do
-            lower_form(&of);
-        while (program->diagnostics->faults == faults && advance(&of));
+    const rw_syntax *off = only_clause(program, syntax, RW_SYNTAX_OFF, "off");
+    if (off)
+        row.off = rw_pack_builder_string(tables, off->left->text);
+    size_t first_form = tables->forms.count;
+    rw_arms arms = rw_lower_arms(program, syntax);
+    row.flags = RW_RULE_PRESERVES_SHAPE;
+    for (size_t i = 0; i < arms.count; i++) {
+        lower_arm(program, module, &arms.items[i]);
+        if (!arms.items[i].preserves_shape)
+            row.flags = 0;
     }
     row.phase = phase;
     row.forms = RW_ROWS_SINCE(tables, forms, first_form);
@@ -219,11 +233,15 @@ static void check_callable(rw_program *program, rw_definition *callable) {
     rw_lowering lowering = rw_lower_begin(program);
     rw_subject subject = begin_match(&lowering);
     rw_scope *parameters = rw_scope_new(&lowering, callable->module, NULL);
-    RW_EACH_ITEM(name, callable->syntax)
-        rw_scope_add(&lowering, parameters, name,
-                     rw_lower_variable(&lowering, RW_SCALAR(ANY), RW_IS_MAYBE_BOUND));
-    subject.kind = RW_SCALAR(ANY);
     lowering.makes_nodes = callable->syntax->kind == RW_SYNTAX_FN;
+    RW_EACH_ITEM(name, callable->syntax) {
+        if (name->right && lowering.makes_nodes)
+            rw_lower_expression(&lowering, parameters, name->right);
+        rw_variable *unknown = rw_lower_variable(&lowering, RW_SCALAR(ANY), RW_IS_MAYBE_BOUND);
+        unknown->is_unknown = true;
+        rw_scope_add(&lowering, parameters, name, unknown);
+    }
+    subject.kind = RW_SCALAR(ANY);
     if (callable->syntax->kind == RW_SYNTAX_FN)
         rw_lower_function_body(&lowering, parameters, callable, callable->syntax, NULL);
     else if (callable->syntax->kind == RW_SYNTAX_PATTERN)
@@ -252,7 +270,14 @@ static void check_the_unused(rw_program *program, size_t expanded) {
         check_expansion_ends(&lowering, program->used_ops.items[i]);
     for (size_t i = 0; i < program->definitions[RW_SPACE_CALLABLE].count; i++) {
         rw_definition *callable = program->definitions[RW_SPACE_CALLABLE].items[i];
-        if (!callable->was_inlined && needs_checking(callable->module))
+        if (!needs_checking(callable->module))
+            continue;
+        if (callable->syntax->kind == RW_SYNTAX_SET) {
+            rw_program_set(program, callable->module, callable->syntax->left);
+            continue;
+        }
+        rw_lower_check_defaults(&lowering, callable);
+        if (!callable->was_inlined)
             check_callable(program, callable);
     }
 }

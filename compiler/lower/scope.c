@@ -16,12 +16,24 @@ rw_scope *rw_scope_new(rw_lowering *lowering, const rw_module *module, rw_scope 
 }
 
 rw_scope_entry *rw_scope_find(const rw_scope *scope, const rw_syntax *name) {
-    for (; scope && name->kind == RW_SYNTAX_NAME; scope = scope->outer) {
-        rw_scope_entry *entry = rw_map_find_named(&scope->map, name->text);
+    bool is_field = name->kind == RW_SYNTAX_QUALIFIED;
+    for (const rw_scope *at = scope; at && (is_field || name->kind == RW_SYNTAX_NAME);
+         at = at->outer) {
+        rw_scope_entry *entry = rw_map_find_named(&at->map, name->text);
         if (entry)
             return entry;
     }
-    return NULL;
+    const rw_variable *record = is_field ? rw_scope_variable(scope, name->left) : NULL;
+    return record ? rw_scope_find(record->fields, name->right) : NULL;
+}
+
+rw_scope_entry *rw_scope_use(const rw_scope *scope, const rw_syntax *name) {
+    rw_scope_entry *entry = rw_scope_find(scope, name);
+    if (name->kind == RW_SYNTAX_QUALIFIED)
+        rw_scope_use(scope, name->left);
+    if (entry)
+        entry->mentions++;
+    return entry;
 }
 
 rw_variable *rw_scope_variable(const rw_scope *scope, const rw_syntax *name) {
@@ -98,7 +110,9 @@ rw_callee rw_lower_find_callee(rw_lowering *lowering, const rw_scope *scope,
         return (rw_callee){.op = entry->op};
     rw_definition *callable = rw_program_find(program, RW_SPACE_CALLABLE, scope->module, name);
     const rw_definition *op = rw_program_find(program, RW_SPACE_OPERATOR, scope->module, name);
-    if (callable && !(op && op->module == scope->module && callable->module != scope->module))
+    bool is_set = callable && callable->syntax->kind == RW_SYNTAX_SET;
+    if (callable && !is_set &&
+        !(op && op->module == scope->module && callable->module != scope->module))
         return (rw_callee){.definition = callable};
     if (op)
         return (rw_callee){.op = op->op};
@@ -106,6 +120,12 @@ rw_callee rw_lower_find_callee(rw_lowering *lowering, const rw_scope *scope,
 }
 
 void rw_lower_report_callee(rw_lowering *lowering, const rw_scope *scope, const rw_syntax *name) {
+    if (rw_program_set(lowering->program, scope->module, name)) {
+        RW_FAULT(lowering, KIND, name,
+                 "a set cannot be called; `for Op in (%s);` names each of its operators",
+                 name->text);
+        return;
+    }
     if (name->kind == RW_SYNTAX_QUALIFIED || (name->text[0] >= 'A' && name->text[0] <= 'Z')) {
         rw_program_require(lowering->program, RW_SPACE_OPERATOR, scope->module, name);
         return;

@@ -189,6 +189,7 @@ static void declare(rw_program *program, const rw_module *module, const rw_synta
     switch (declaration->kind) {
     case RW_SYNTAX_PATTERN:
     case RW_SYNTAX_FN:
+    case RW_SYNTAX_SET:
     case RW_SYNTAX_EXTERN: declare_once(program, RW_SPACE_CALLABLE, module, declaration); break;
     case RW_SYNTAX_DOMAIN:
         rw_program_opset(program, declaration->third);

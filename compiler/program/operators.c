@@ -50,7 +50,21 @@ static void report_word(rw_program *program, const char *noun, const rw_syntax *
               rw_spelling_hint(&spelling, program->arena));
 }
 
-static rw_type_set type_set_of(rw_program *program, const rw_syntax *holder) {
+bool rw_declared_is_type_word(const char *word) {
+    return rw_static_type_named(word) || strcmp(word, "any") == 0 ||
+           find_word(attribute_kinds, RW_COUNT(attribute_kinds), word);
+}
+
+static rw_type_set types_in_set(const signature *op, const rw_syntax *name) {
+    const rw_declared_set *set = rw_program_set(op->program, op->version->module, name);
+    if (!set)
+        report_word(op->program, "type", name, attribute_kinds, RW_COUNT(attribute_kinds));
+    else if (set->ops.count)
+        RW_REPORT(op->program, KIND, name, "`%s` is a set of operators, not of types", name->text);
+    return set ? set->types : 0;
+}
+
+static rw_type_set type_set_of(const signature *op, const rw_syntax *holder) {
     rw_type_set types = 0;
     RW_EACH_ITEM(name, holder) {
         rw_type type = rw_static_type_named(name->text);
@@ -59,7 +73,7 @@ static rw_type_set type_set_of(rw_program *program, const rw_syntax *holder) {
         else if (strcmp(name->text, "any") == 0)
             types |= ANY_TENSOR;
         else
-            report_word(program, "type", name, attribute_kinds, RW_COUNT(attribute_kinds));
+            types |= types_in_set(op, name);
     }
     return types;
 }
@@ -77,7 +91,7 @@ static void add_constraint(signature *op, const rw_syntax *constraint) {
     if (group)
         rw_program_duplicate(op->program, constraint->left, op->variables[group - 1].name);
     op->variables[op->variable_count++] =
-        (type_variable){constraint->left, type_set_of(op->program, constraint)};
+        (type_variable){constraint->left, type_set_of(op, constraint)};
 }
 
 static void set_types(signature *op, const rw_syntax *holder, rw_table_param *row) {
@@ -90,8 +104,7 @@ static void set_types(signature *op, const rw_syntax *holder, rw_table_param *ro
             row->group = op->variable_count;
         }
     }
-    row->types =
-        row->group ? op->variables[row->group - 1].types : type_set_of(op->program, holder);
+    row->types = row->group ? op->variables[row->group - 1].types : type_set_of(op, holder);
 }
 
 static rw_table_param new_row(const rw_syntax *syntax) {

@@ -21,7 +21,7 @@ typedef struct rw_module {
 
 // Each space has its own names.
 typedef enum rw_space {
-    RW_SPACE_CALLABLE, // sub-patterns and functions
+    RW_SPACE_CALLABLE, // sub-patterns, functions and sets
     RW_SPACE_OPERATOR,
     RW_SPACE_DOMAIN,
     RW_SPACE_TARGET,
@@ -32,12 +32,19 @@ typedef enum rw_space {
 
 typedef struct rw_declared_op rw_declared_op;
 
+// A set has element types or operators, and never both.
+typedef struct rw_declared_set {
+    rw_type_set types;
+    RW_VECTOR(rw_declared_op *) ops; // as they are written, each once
+} rw_declared_set;
+
 typedef struct rw_definition {
     const char *name;
     const rw_syntax *syntax;
     const rw_module *module;
     struct rw_definition *earlier; // of the same name, in another file or version
     rw_declared_op *op;            // in RW_SPACE_OPERATOR
+    const rw_declared_set *set;    // of a set, once it has been read
     bool is_inlining, was_inlined, is_faulty;
 } rw_definition;
 
@@ -152,12 +159,21 @@ rw_index rw_program_phase(const rw_program *program, const char *name);
 // The value of an INT that numbers an opset.
 uint32_t rw_program_opset(rw_program *program, const rw_syntax *number);
 
+// ---- sets.c
+
+// The set that a name means in a file, or NULL.
+const rw_declared_set *rw_program_set(rw_program *program, const rw_module *module,
+                                      const rw_syntax *name);
+
 // ---- operators.c
 
 void rw_program_declare_op(rw_program *program, const rw_module *module,
                            const rw_syntax *declaration);
 const rw_declared_param *rw_declared_param_named(const rw_declared_op *op, const char *name);
 const rw_declared_param *rw_declared_operand(const rw_declared_op *op, size_t position);
+
+// Whether an `op` declaration gives a word a meaning of its own, where a type may stand.
+bool rw_declared_is_type_word(const char *word);
 
 // The kind that rules see.
 rw_static_kind rw_declared_kind(const rw_table_param *row);

@@ -111,11 +111,33 @@ static rw_lowered lower_builtin_call(rw_lowering *lowering, rw_scope *scope,
     return rw_lower_builtin(lowering, call, name, operands, values);
 }
 
-static rw_lowered lower_host_call(rw_lowering *lowering, rw_scope *scope, const rw_syntax *call) {
+// What the call gives a parameter, itself or through its record; NULL if the default stands.
+static const rw_syntax *argument_of(rw_lowering *lowering, const rw_scope *scope,
+                                    const rw_passing *passing, rw_passed passed) {
+    if (passed.argument || !passing->record)
+        return passed.argument;
+    const rw_syntax *field = rw_lower_field(lowering, passing->record, passed.parameter);
+    return passed.parameter->right && !rw_scope_find(scope, field) ? NULL : field;
+}
+
+static bool check_record(rw_lowering *lowering, const rw_scope *scope, const rw_syntax *name) {
+    const rw_scope_entry *entry = name ? rw_scope_use(scope, name) : NULL;
+    const rw_variable *record = entry ? entry->variable : NULL;
+    if (!name || (record && (record->fields || record->is_unknown)))
+        return true;
+    RW_FAULT(lowering, KIND, name,
+             "`%s` is not a record, as `..` in the call of a sub-pattern binds", name->text);
+    return false;
+}
+
+static rw_lowered lower_host_call(rw_lowering *lowering, rw_scope *scope, const rw_syntax *call,
+                                  const rw_passing *passing) {
     rw_index_vector children = {0};
-    RW_EACH_ITEM(argument, call) {
-        rw_lowered value = rw_lower_expecting(lowering, scope, argument, RW_SCALAR(TENSOR));
-        RW_PUSH(lowering->arena, &children, value.expr);
+    for (size_t i = 0; i < passing->count; i++) {
+        const rw_syntax *argument = argument_of(lowering, scope, passing, passing->items[i]);
+        if (argument)
+            RW_PUSH(lowering->arena, &children,
+                    rw_lower_expecting(lowering, scope, argument, RW_SCALAR(TENSOR)).expr);
     }
     rw_table_expr row = {.kind = RW_EXPR_HOST};
     row.a = rw_pack_builder_string(lowering->tables, call->left->text);
@@ -123,29 +145,45 @@ static rw_lowered lower_host_call(rw_lowering *lowering, rw_scope *scope, const 
                         RW_SCALAR(BOOL)};
 }
 
-rw_lowered rw_lower_function_body(rw_lowering *lowering, rw_scope *parameters,
-                                  rw_definition *function, const rw_syntax *call,
-                                  const rw_syntax *unpacked) {
+// A function's body, or the default of one of its parameters.
+static rw_lowered inline_part(rw_lowering *lowering, rw_scope *parameters, rw_definition *function,
+                              const rw_syntax *part, const rw_syntax *call,
+                              const rw_syntax *unpacked) {
     rw_inlining inlining;
     if (!rw_lower_begin_inlining(lowering, function, call, &inlining))
         return rw_lower_faulty(lowering, call);
-    rw_lowered value = rw_lower_tail(lowering, parameters, function->syntax->right, unpacked);
+    rw_lowered value = rw_lower_tail(lowering, parameters, part, unpacked);
     rw_lower_end_inlining(lowering, &inlining);
     return value;
 }
 
+rw_lowered rw_lower_function_body(rw_lowering *lowering, rw_scope *parameters,
+                                  rw_definition *function, const rw_syntax *call,
+                                  const rw_syntax *unpacked) {
+    return inline_part(lowering, parameters, function, function->syntax->right, call, unpacked);
+}
+
 static rw_lowered inline_function(rw_lowering *lowering, rw_scope *scope, rw_definition *function,
-                                  const rw_syntax *call, const rw_syntax *unpacked) {
+                                  const rw_syntax *call, const rw_passing *passing,
+                                  const rw_syntax *unpacked) {
     rw_scope *parameters = rw_scope_new(lowering, function->module, NULL);
     rw_index_vector children = {0};
-    const rw_syntax *argument = call->items;
-    RW_EACH_ITEM(name, function->syntax) {
-        rw_lowered value = rw_lower_expression(lowering, scope, argument);
-        rw_variable *variable = rw_lower_variable(lowering, value.kind, RW_IS_BOUND);
+    for (size_t i = 0; i < passing->count; i++) {
+        const rw_syntax *name = passing->items[i].parameter;
+        const rw_syntax *given = argument_of(lowering, scope, passing, passing->items[i]);
+        rw_variable *variable = given ? rw_scope_variable(scope, given) : NULL;
+        if (variable && (variable->fields || variable->is_unknown)) {
+            rw_scope_use(scope, given);
+        } else {
+            rw_lowered value =
+                given ? rw_lower_expression(lowering, scope, given)
+                      : inline_part(lowering, parameters, function, name->right, call, NULL);
+            variable = rw_lower_variable(lowering, value.kind, RW_IS_BOUND);
+            RW_PUSH(lowering->arena, &children,
+                    rw_lower_unary(lowering, given ? given : call, RW_EXPR_LET, variable->slot,
+                                   value.expr));
+        }
         rw_scope_add(lowering, parameters, name, variable);
-        RW_PUSH(lowering->arena, &children,
-                rw_lower_unary(lowering, argument, RW_EXPR_LET, variable->slot, value.expr));
-        argument = argument->next;
     }
     rw_lowered value = rw_lower_function_body(lowering, parameters, function, call, unpacked);
     RW_PUSH(lowering->arena, &children, value.expr);
@@ -162,14 +200,16 @@ rw_lowered rw_lower_call(rw_lowering *lowering, rw_scope *scope, const rw_syntax
     if (callee.is_builtin)
         return lower_builtin_call(lowering, scope, call);
     const rw_syntax *declaration = callee.definition ? callee.definition->syntax : NULL;
+    rw_passing passing;
     if (!declaration)
         rw_lower_report_callee(lowering, scope, call->left);
     else if (declaration->kind == RW_SYNTAX_PATTERN)
         RW_FAULT(lowering, MISPLACED, call->left,
                  "`%s` is a sub-pattern, but this is an expression", call->left->text);
-    else if (rw_lower_check_arity(lowering, call, rw_syntax_count(declaration)))
+    else if (rw_lower_pass(lowering, callee.definition, call, &passing) &&
+             check_record(lowering, scope, passing.record))
         return declaration->kind == RW_SYNTAX_EXTERN
-                   ? lower_host_call(lowering, scope, call)
-                   : inline_function(lowering, scope, callee.definition, call, unpacked);
+                   ? lower_host_call(lowering, scope, call, &passing)
+                   : inline_function(lowering, scope, callee.definition, call, &passing, unpacked);
     return rw_lower_faulty(lowering, call);
 }

@@ -29,9 +29,20 @@ rw_index rw_lower_int(rw_lowering *lowering, const rw_syntax *syntax, int64_t va
 
 rw_index rw_lower_item(rw_lowering *lowering, const rw_syntax *syntax, rw_index list,
                        size_t position) {
-    rw_index children[] = {list, rw_lower_int(lowering, syntax, (int64_t)position)};
-    rw_table_expr row = {.kind = RW_EXPR_BUILTIN, .a = RW_BUILTIN_ITEM};
-    return rw_lower_row(lowering, syntax, row, children, 2);
+    return rw_lower_binary(lowering, syntax, RW_BUILTIN_ITEM, list,
+                           rw_lower_int(lowering, syntax, (int64_t)position));
+}
+
+rw_index rw_lower_binary(rw_lowering *lowering, const rw_syntax *syntax, rw_builtin builtin,
+                         rw_index left, rw_index right) {
+    rw_table_expr row = {.kind = RW_EXPR_BUILTIN, .a = builtin};
+    return rw_lower_row(lowering, syntax, row, (rw_index[]){left, right}, 2);
+}
+
+rw_index rw_lower_if(rw_lowering *lowering, const rw_syntax *syntax, rw_index condition,
+                     rw_index then, rw_index otherwise) {
+    rw_table_expr row = {.kind = RW_EXPR_IF};
+    return rw_lower_row(lowering, syntax, row, (rw_index[]){condition, then, otherwise}, 3);
 }
 
 rw_lowered rw_lower_faulty(rw_lowering *lowering, const rw_syntax *syntax) {
@@ -82,13 +93,55 @@ static void report_name(rw_lowering *lowering, const rw_scope *scope, const rw_s
              rw_spelling_hint(&spelling, lowering->arena));
 }
 
+// A set is a list: of element types, or of operators as `made_by` names them.
+static rw_lowered lower_set(rw_lowering *lowering, const rw_syntax *name,
+                            const rw_declared_set *set) {
+    rw_index_vector items = {0};
+    for (rw_type type = RW_UNKNOWN + 1; type < RW_TYPE_COUNT; type++)
+        if (set->types >> type & 1)
+            RW_PUSH(lowering->arena, &items, rw_lower_leaf(lowering, name, RW_EXPR_TYPE, type));
+    for (size_t i = 0; i < set->ops.count; i++) {
+        const rw_declared_op *op = set->ops.items[i];
+        const char *text = rw_arena_format(lowering->arena, "%s%s%s", op->domain,
+                                           *op->domain ? "." : "", op->type);
+        RW_PUSH(lowering->arena, &items,
+                rw_lower_leaf(lowering, name, RW_EXPR_STRING,
+                              rw_pack_builder_string(lowering->tables, text)));
+    }
+    rw_lower_spend(lowering->program, name, items.count);
+    rw_table_expr row = {.kind = RW_EXPR_LIST};
+    return (rw_lowered){rw_lower_row(lowering, name, row, items.items, items.count),
+                        set->types ? RW_LIST_OF(TYPE) : RW_LIST_OF(STRING)};
+}
+
+static rw_lowered lower_missing_field(rw_lowering *lowering, const rw_syntax *name,
+                                      const rw_variable *record) {
+    rw_spelling spelling = {.wrong = name->right->text};
+    for (size_t i = 0; record->fields && i < record->fields->entries.count; i++)
+        rw_spelling_offer(&spelling, record->fields->entries.items[i]->name);
+    if (record->fields && !record->is_unknown)
+        RW_FAULT(lowering, UNBOUND, name, "the record `%s` has no field `%s`%s", name->left->text,
+                 name->right->text, rw_spelling_hint(&spelling, lowering->arena));
+    else if (!record->is_unknown)
+        RW_FAULT(lowering, KIND, name->left, "`%s` is %s, not a record", name->left->text,
+                 rw_static_describe(record->kind));
+    return rw_lower_faulty(lowering, name);
+}
+
 static rw_lowered lower_name(rw_lowering *lowering, rw_scope *scope, const rw_syntax *name,
                              const rw_syntax *unpacked) {
     rw_program *program = lowering->program;
-    rw_scope_entry *entry = rw_scope_find(scope, name);
+    const rw_scope_entry *entry = rw_scope_use(scope, name);
+    const rw_variable *record =
+        name->kind == RW_SYNTAX_QUALIFIED ? rw_scope_variable(scope, name->left) : NULL;
+    if (record && !entry)
+        return lower_missing_field(lowering, name, record);
     if (entry && entry->variable) {
-        entry->mentions++;
-        if (entry->variable->state == RW_IS_UNBOUND)
+        if (entry->variable->fields)
+            RW_FAULT(lowering, KIND, name,
+                     "`%s` is a record; read one of its fields, or pass it to a function",
+                     name->text);
+        else if (entry->variable->state == RW_IS_UNBOUND)
             report_name(lowering, scope, name);
         return (rw_lowered){rw_lower_leaf(lowering, name, RW_EXPR_SLOT, entry->variable->slot),
                             entry->variable->kind};
@@ -100,6 +153,9 @@ static rw_lowered lower_name(rw_lowering *lowering, rw_scope *scope, const rw_sy
     rw_type type = rw_lower_type_named(name);
     if (type)
         return (rw_lowered){rw_lower_leaf(lowering, name, RW_EXPR_TYPE, type), RW_SCALAR(TYPE)};
+    const rw_declared_set *set = rw_program_set(program, scope->module, name);
+    if (set)
+        return lower_set(lowering, name, set);
     const rw_definition *setting =
         rw_program_find(program, RW_SPACE_ASSUMPTION, scope->module, name);
     if (setting && setting->syntax->right) {
@@ -142,7 +198,7 @@ static rw_lowered lower_list(rw_lowering *lowering, rw_scope *scope, const rw_sy
 
 static rw_lowered lower_comprehension(rw_lowering *lowering, rw_scope *scope,
                                       const rw_syntax *syntax) {
-    rw_lowered list = rw_lower_expecting(lowering, scope, syntax->right, RW_LIST_OF(ANY));
+    rw_lowered list = rw_lower_expecting(lowering, scope, syntax->right->items, RW_LIST_OF(ANY));
     rw_scope *inner = rw_scope_new(lowering, scope->module, scope);
     rw_variable *variable = rw_lower_variable(lowering, rw_static_item(list.kind), RW_IS_BOUND);
     rw_scope_add(lowering, inner, syntax->items, variable);

@@ -53,7 +53,9 @@ static void assign(block *in, const rw_syntax *name, rw_lowered value, bool may_
     rw_variable *variable = hold(in, name, value);
     rw_scope_entry *entry = rw_scope_add(lowering, in->scope, name, variable);
     const rw_variable *matched = outer ? outer->variable : NULL;
-    if (!matched || !matched->is_matched) {
+    if (!matched && name->kind == RW_SYNTAX_QUALIFIED) {
+        rw_lower_expression(lowering, in->scope->outer, name);
+    } else if (!matched || !matched->is_matched) {
         entry->mentions = 1;
     } else if (!may_replace || !lowering->makes_nodes) {
         rw_program_duplicate(lowering->program, name, outer->syntax);
@@ -62,7 +64,8 @@ static void assign(block *in, const rw_syntax *name, rw_lowered value, bool may_
                  "`%s` cannot be replaced, as no matched node makes it; pick a new name",
                  name->text);
     } else {
-        outer->mentions++;
+        rw_scope_use(in->scope->outer, name);
+        entry->mentions = 2; // replacing is a use
         lowering->replaces_root |= matched->is_root;
         lowering->replaces_main_root |= matched->is_main_root;
         add(in, replace(lowering, name, matched->slot, read_variable(in, name, variable)));

@@ -161,10 +161,15 @@ static void lower_faulty(rw_lowering *lowering, rw_scope *scope, const rw_syntax
                          rw_subject subject) {
     rw_subject unknown = {rw_lower_slot(lowering), RW_SCALAR(ANY), .is_present = true};
     RW_EACH_ITEM(argument, call) {
-        bool is_wrapped = argument->kind == RW_SYNTAX_REST || argument->kind == RW_SYNTAX_SPREAD;
-        const rw_syntax *inner = is_wrapped ? argument->left : argument;
-        rw_lower_pattern(lowering, scope,
-                         argument->kind == RW_SYNTAX_NAMED ? argument->right : inner, unknown);
+        const rw_syntax *inner = argument->kind == RW_SYNTAX_SPREAD ? argument->left : argument;
+        if (argument->kind == RW_SYNTAX_REST) {
+            rw_variable *rest = rw_lower_mention(lowering, scope, argument->left);
+            rest->is_unknown = true;
+            rw_lower_set_state(lowering, rest, RW_IS_BOUND);
+        } else {
+            rw_lower_pattern(lowering, scope,
+                             argument->kind == RW_SYNTAX_NAMED ? argument->right : inner, unknown);
+        }
     }
     for (const rw_syntax *name = subject.results ? subject.results->items : NULL; name;
          name = name->next)
@@ -200,39 +205,94 @@ static const rw_syntax *alias_of(rw_lowering *lowering, const rw_scope *scope,
     return rw_lower_is_variable(lowering, scope, argument) ? argument : NULL;
 }
 
+// The fields of the record that a call binds, or NULL. Calls that name one record share its fields.
+static rw_scope *bind_record(rw_lowering *lowering, rw_scope *scope, const rw_syntax *name) {
+    if (!name || name->kind == RW_SYNTAX_WILDCARD)
+        return NULL;
+    rw_variable *record = rw_lower_mention(lowering, scope, name);
+    if (!record->fields && !record->is_unknown &&
+        (record->state != RW_IS_UNBOUND || !rw_static_is(record->kind, RW_BASE_ANY))) {
+        RW_FAULT(lowering, KIND, name, "`%s` is a record here, but %s elsewhere", name->text,
+                 rw_static_describe(record->kind));
+        return NULL;
+    }
+    if (!record->fields)
+        record->fields = rw_scope_new(lowering, scope->module, NULL);
+    rw_lower_set_state(lowering, record, RW_IS_BOUND);
+    return record->fields;
+}
+
+// A parameter is the very variable that its argument names, or else the field that is to hold it.
+static rw_variable *variable_for(rw_lowering *lowering, rw_scope *scope, rw_passed passed,
+                                 rw_scope *fields) {
+    const rw_syntax *alias = passed.argument ? alias_of(lowering, scope, passed.argument) : NULL;
+    const rw_variable *field = rw_scope_variable(fields, passed.parameter);
+    if (!alias)
+        return fields && (!field || field->state == RW_IS_UNBOUND)
+                   ? rw_lower_mention(lowering, fields, passed.parameter)
+                   : rw_lower_variable(lowering, RW_SCALAR(ANY), RW_IS_UNBOUND);
+    rw_variable *variable = rw_lower_mention(lowering, scope, alias);
+    if (fields && !field)
+        rw_scope_add(lowering, fields, passed.parameter, variable);
+    return variable;
+}
+
+// A field that an earlier call has filled must be equal, even if that call left it as none.
+static void fill_field(rw_lowering *lowering, rw_scope *fields, const rw_syntax *record,
+                       const rw_syntax *parameter, rw_subject bound) {
+    const rw_variable *field = rw_scope_variable(fields, parameter);
+    if (field->slot == bound.slot)
+        return;
+    if (field->state == RW_IS_UNBOUND)
+        rw_lower_bind(lowering, fields, parameter, bound);
+    else
+        RW_EMIT(lowering, record, EQUAL, .a = bound.slot,
+                .b = rw_lower_leaf(lowering, record, RW_EXPR_SLOT, field->slot));
+}
+
+static rw_subject subject_of(const rw_variable *variable) {
+    return (rw_subject){variable->slot, variable->kind,
+                        .is_present = variable->state == RW_IS_PRESENT};
+}
+
+static void match_argument(rw_lowering *lowering, rw_scope *scope, const rw_syntax *argument,
+                           rw_variable *variable) {
+    rw_subject bound = subject_of(variable);
+    if (argument->kind == RW_SYNTAX_BIND) {
+        if (!bound.is_present)
+            RW_EMIT(lowering, argument->items, PRESENT, .a = bound.slot);
+        rw_lower_set_state(lowering, variable, RW_IS_PRESENT);
+        bound.is_present = true;
+        rw_lower_description(lowering, scope, argument, variable, bound);
+    } else if (!alias_of(lowering, scope, argument)) {
+        lowering->keeps += variable->is_kept;
+        rw_lower_pattern(lowering, scope, argument, bound);
+        lowering->keeps -= variable->is_kept;
+    }
+}
+
 static void inline_pattern(rw_lowering *lowering, rw_scope *scope, rw_definition *pattern,
-                           const rw_syntax *call, rw_subject subject) {
+                           const rw_syntax *call, const rw_passing *passing, rw_subject subject) {
     rw_scope *parameters = rw_scope_new(lowering, pattern->module, NULL);
+    rw_scope *fields = bind_record(lowering, scope, passing->record);
     RW_VECTOR(rw_variable *) variables = {0};
-    const rw_syntax *name = pattern->syntax->items;
-    RW_EACH_ITEM(argument, call) {
-        const rw_syntax *alias = alias_of(lowering, scope, argument);
-        rw_variable *variable = alias ? rw_lower_mention(lowering, scope, alias)
-                                      : rw_lower_variable(lowering, RW_SCALAR(ANY), RW_IS_UNBOUND);
-        rw_scope_add(lowering, parameters, name, variable)->mentions = 1;
+    for (size_t i = 0; i < passing->count; i++) {
+        rw_variable *variable = variable_for(lowering, scope, passing->items[i],
+                                             i < passing->by_position ? NULL : fields);
+        rw_scope_add(lowering, parameters, passing->items[i].parameter, variable)->mentions = 1;
         RW_PUSH(lowering->arena, &variables, variable);
-        name = name->next;
     }
     if (!rw_lower_pattern_body(lowering, parameters, pattern, call, subject)) {
         lower_faulty(lowering, scope, call, subject);
         return;
     }
-    size_t position = 0;
-    RW_EACH_ITEM(argument, call) {
-        rw_variable *variable = variables.items[position++];
-        rw_subject bound = {variable->slot, variable->kind,
-                            .is_present = variable->state == RW_IS_PRESENT};
-        if (argument->kind == RW_SYNTAX_BIND) {
-            if (!bound.is_present)
-                RW_EMIT(lowering, argument->items, PRESENT, .a = bound.slot);
-            rw_lower_set_state(lowering, variable, RW_IS_PRESENT);
-            bound.is_present = true;
-            rw_lower_description(lowering, scope, argument, variable, bound);
-        } else if (!alias_of(lowering, scope, argument)) {
-            lowering->keeps += variable->is_kept;
-            rw_lower_pattern(lowering, scope, argument, bound);
-            lowering->keeps -= variable->is_kept;
-        }
+    for (size_t i = 0; i < passing->count; i++) {
+        rw_passed passed = passing->items[i];
+        if (fields && i >= passing->by_position && passed.parameter->kind != RW_SYNTAX_WILDCARD)
+            fill_field(lowering, fields, passing->record, passed.parameter,
+                       subject_of(variables.items[i]));
+        if (passed.argument)
+            match_argument(lowering, scope, passed.argument, variables.items[i]);
     }
 }
 
@@ -240,6 +300,7 @@ void rw_lower_call_pattern(rw_lowering *lowering, rw_scope *scope, const rw_synt
                            rw_subject subject) {
     const rw_syntax *call = pattern;
     rw_callee callee = {0};
+    rw_passing passing;
     if (pattern->kind == RW_SYNTAX_OPERATOR) {
         call = rw_lower_operator_as_call(lowering, pattern);
         callee.op = rw_lower_standard_op(lowering, call->left);
@@ -250,9 +311,8 @@ void rw_lower_call_pattern(rw_lowering *lowering, rw_scope *scope, const rw_synt
     }
     if (callee.op)
         lower_node(lowering, scope, callee.op, call, subject);
-    else if (callee.definition &&
-             rw_lower_check_arity(lowering, call, rw_syntax_count(callee.definition->syntax)))
-        inline_pattern(lowering, scope, callee.definition, call, subject);
+    else if (callee.definition && rw_lower_pass(lowering, callee.definition, call, &passing))
+        inline_pattern(lowering, scope, callee.definition, call, &passing, subject);
     else
         lower_faulty(lowering, scope, call, subject);
 }

@@ -9,8 +9,9 @@ typedef struct context {
     const rw_scope *scope;
     const rw_syntax *block;
     const rw_definition *pattern;
-    const rw_syntax *call; // of the sub-pattern, or the statement of the block
+    const rw_syntax *statement; // of the block
     const struct context *outer;
+    rw_passing passing; // to the sub-pattern
 } context;
 
 static rw_index climb(rw_lowering *lowering, const context *at, const rw_syntax *pattern);
@@ -23,22 +24,26 @@ static rw_index climb_name(rw_lowering *lowering, const context *at, const rw_sy
     if (at->block) {
         rw_index slot = climb_name(lowering, at->outer, name);
         // A statement is left only through those before it, so that a cycle of them ends.
-        for (const rw_syntax *item = at->block->items; item != at->call && slot == RW_NO_INDEX;
+        for (const rw_syntax *item = at->block->items; item != at->statement && slot == RW_NO_INDEX;
              item = item->next) {
             rw_lower_spend(lowering->program, item, 1);
             if (item->kind == RW_SYNTAX_BIND && item->right && is_named(item->items, name))
-                slot = climb(lowering, &(context){at->scope, at->block, NULL, item, at->outer},
-                             item->right);
+                slot =
+                    climb(lowering,
+                          &(context){at->scope, at->block, .statement = item, .outer = at->outer},
+                          item->right);
         }
         return slot;
     }
     if (at->pattern) {
-        const rw_syntax *argument = at->call->items;
-        RW_EACH_ITEM(parameter, at->pattern->syntax) {
-            rw_lower_spend(lowering->program, parameter, 1);
-            if (is_named(parameter, name))
-                return climb(lowering, at->outer, argument);
-            argument = argument->next;
+        for (size_t i = 0; i < at->passing.count; i++) {
+            rw_passed passed = at->passing.items[i];
+            rw_lower_spend(lowering->program, passed.parameter, 1);
+            if (!is_named(passed.parameter, name))
+                continue;
+            if (!passed.argument)
+                passed.argument = rw_lower_field(lowering, at->passing.record, passed.parameter);
+            return climb(lowering, at->outer, passed.argument);
         }
         return RW_NO_INDEX;
     }
@@ -70,14 +75,16 @@ static rw_index climb_call(rw_lowering *lowering, const context *at, const rw_sy
     if (callee.op)
         return climb_node(lowering, at, callee.op, call);
     const rw_definition *pattern = callee.definition;
+    rw_passing passing;
     if (!pattern || pattern->syntax->kind != RW_SYNTAX_PATTERN ||
-        rw_syntax_count(call) != rw_syntax_count(pattern->syntax))
+        !rw_lower_pass(lowering, pattern, call, &passing))
         return RW_NO_INDEX;
     for (const context *caller = at; caller; caller = caller->outer)
         if (caller->pattern == pattern)
             return RW_NO_INDEX;
     const rw_scope body = {.module = pattern->module};
-    return climb(lowering, &(context){&body, NULL, pattern, call, at}, pattern->syntax->right);
+    return climb(lowering, &(context){&body, .pattern = pattern, .outer = at, .passing = passing},
+                 pattern->syntax->right);
 }
 
 static rw_index climb_alternatives(rw_lowering *lowering, const context *at,
@@ -103,12 +110,15 @@ static rw_index climb_block(rw_lowering *lowering, const context *at, const rw_s
     RW_EACH_ITEM(statement, block)
         if (!rw_syntax_is_guard(statement))
             root = statement;
-    return root ? climb(lowering, &(context){at->scope, block, NULL, root, at}, root) : RW_NO_INDEX;
+    return root
+               ? climb(lowering, &(context){at->scope, block, .statement = root, .outer = at}, root)
+               : RW_NO_INDEX;
 }
 
 static rw_index climb_by_kind(rw_lowering *lowering, const context *at, const rw_syntax *pattern) {
     switch (pattern->kind) {
-    case RW_SYNTAX_NAME: return climb_name(lowering, at, pattern);
+    case RW_SYNTAX_NAME:
+    case RW_SYNTAX_QUALIFIED: return climb_name(lowering, at, pattern);
     case RW_SYNTAX_BIND: {
         if (pattern->left && pattern->left->marks & RW_MARK_CONST)
             return RW_NO_INDEX;

@@ -6,17 +6,16 @@ typedef struct place {
     rw_scope *scope;
 } place;
 
-// A shipped constant is no constant in a user's pattern, so a later release can add more of them.
+// A shipped constant or set is a mere name in a user's pattern, so a later release can add more.
 bool rw_lower_is_variable(rw_lowering *lowering, const rw_scope *scope, const rw_syntax *name) {
-    if (name->kind != RW_SYNTAX_NAME)
-        return false;
     if (rw_scope_find(scope, name))
         return rw_scope_variable(scope, name);
-    if (rw_lower_type_named(name))
+    if (name->kind != RW_SYNTAX_NAME || rw_lower_type_named(name))
         return false;
     const rw_definition *constant =
         rw_program_find(lowering->program, RW_SPACE_CALLABLE, scope->module, name);
-    return !constant || !(constant->syntax->marks & RW_MARK_CONST) ||
+    return !constant ||
+           !(constant->syntax->marks & RW_MARK_CONST || constant->syntax->kind == RW_SYNTAX_SET) ||
            (constant->module->is_shipped && !scope->module->is_shipped &&
             !constant->module->folder);
 }
@@ -33,6 +32,8 @@ static rw_scope_entry *enter_name(rw_lowering *lowering, rw_scope *scope, const 
 rw_variable *rw_lower_mention(rw_lowering *lowering, rw_scope *scope, const rw_syntax *name) {
     rw_scope_entry *entry = enter_name(lowering, scope, name);
     entry->mentions++;
+    if (name->kind == RW_SYNTAX_QUALIFIED)
+        rw_scope_use(scope, name->left);
     return entry->variable;
 }
 
@@ -98,6 +99,7 @@ bool rw_lower_is_comparison(rw_lowering *lowering, const rw_scope *scope, const 
     case RW_SYNTAX_BIND:
     case RW_SYNTAX_BLOCK: return false;
     case RW_SYNTAX_NAME:
+    case RW_SYNTAX_QUALIFIED:
         return !rw_lower_is_variable(lowering, scope, pattern) ||
                is_compared_name(rw_scope_variable(scope, pattern), subject);
     case RW_SYNTAX_LIST:
@@ -119,7 +121,7 @@ bool rw_lower_is_comparison(rw_lowering *lowering, const rw_scope *scope, const 
 static bool may_be_bound_later(const rw_syntax *syntax, void *context) {
     const place *at = context;
     if (!rw_lower_is_variable(at->lowering, at->scope, syntax))
-        return false;
+        return syntax->kind == RW_SYNTAX_QUALIFIED;
     const rw_variable *variable = rw_scope_variable(at->scope, syntax);
     return !variable || variable->state < RW_IS_BOUND;
 }
@@ -129,12 +131,29 @@ static bool are_comparable(rw_static_kind subject, rw_static_kind value) {
            (rw_static_is_tensor(subject) && rw_static_is_data(value));
 }
 
+static bool is_type_set(rw_lowering *lowering, const rw_scope *scope, const rw_syntax *name) {
+    if (name->kind != RW_SYNTAX_NAME || rw_scope_find(scope, name))
+        return false;
+    const rw_declared_set *set = rw_program_set(lowering->program, scope->module, name);
+    return set && set->types;
+}
+
+// A type in the set is compared with itself and any other with the set, which a miss then shows.
+static rw_lowered member_or_set(rw_lowering *lowering, const rw_syntax *name, rw_subject subject,
+                                rw_lowered set) {
+    rw_index type = rw_lower_leaf(lowering, name, RW_EXPR_SLOT, subject.slot);
+    rw_index is_member = rw_lower_binary(lowering, name, RW_BUILTIN_IN, type, set.expr);
+    return (rw_lowered){rw_lower_if(lowering, name, is_member, type, set.expr), RW_SCALAR(TYPE)};
+}
+
 static void emit_comparison(rw_lowering *lowering, rw_scope *scope, const rw_syntax *pattern,
                             rw_subject subject) {
     bool is_approximate = pattern->kind == RW_SYNTAX_APPROXIMATE;
     rw_lowered value = is_approximate
                            ? rw_lower_expecting(lowering, scope, pattern->left, RW_SCALAR(FLOAT))
                            : rw_lower_expression(lowering, scope, pattern);
+    if (!subject.kind.lists && is_type_set(lowering, scope, pattern))
+        value = member_or_set(lowering, pattern, subject, value);
     if (!are_comparable(subject.kind, value.kind) ||
         (subject.kind.base == RW_BASE_INT && pattern->kind == RW_SYNTAX_FLOAT))
         rw_lower_mismatch(lowering, pattern, subject.kind, value.kind);
@@ -195,6 +214,9 @@ rw_variable *rw_lower_bind(rw_lowering *lowering, rw_scope *scope, const rw_synt
         RW_FAULT(lowering, UNKNOWN_NAME, name,
                  "`%s` would match every element type; did you mean `%s`?", name->text,
                  rw_static_type_name(rw_static_type_meant(name->text)));
+    if (variable->fields && !variable->is_unknown)
+        RW_FAULT(lowering, KIND, name, "`%s` is %s here, but a record elsewhere", name->text,
+                 rw_static_describe(subject.kind));
     widen(lowering, name, variable, subject.kind);
     if (variable->slot != subject.slot)
         RW_EMIT(lowering, name, UNIFY, .a = subject.slot, .c = variable->slot);
@@ -302,7 +324,8 @@ static void lower_alternatives(rw_lowering *lowering, rw_scope *scope, const rw_
 static void lower_structure(rw_lowering *lowering, rw_scope *scope, const rw_syntax *pattern,
                             rw_subject subject) {
     switch (pattern->kind) {
-    case RW_SYNTAX_NAME: bind_present(lowering, scope, pattern, &subject); break;
+    case RW_SYNTAX_NAME:
+    case RW_SYNTAX_QUALIFIED: bind_present(lowering, scope, pattern, &subject); break;
     case RW_SYNTAX_BIND: {
         rw_variable *variable = bind_present(lowering, scope, pattern->items, &subject);
         rw_lower_description(lowering, scope, pattern, variable, subject);

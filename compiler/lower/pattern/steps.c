@@ -113,6 +113,22 @@ static rw_range find_roots(rw_lowering *lowering, const rw_syntax *root) {
     return rw_pack_builder_indices(lowering->tables, roots.items, roots.count);
 }
 
+// A record is listed as its fields, and one within it is left out.
+static void add_variables(rw_lowering *lowering, const rw_scope *scope, const char *record) {
+    for (size_t i = 0; i < scope->entries.count; i++) {
+        const rw_scope_entry *entry = scope->entries.items[i];
+        const rw_variable *variable = entry->variable;
+        if (variable && variable->fields && !record)
+            add_variables(lowering, variable->fields, entry->name);
+        if (!variable || variable->fields)
+            continue;
+        const char *name =
+            record ? rw_arena_format(lowering->arena, "%s.%s", record, entry->name) : entry->name;
+        RW_ADD_ROW(lowering->tables, variables,
+                   {rw_pack_builder_string(lowering->tables, name), variable->slot});
+    }
+}
+
 rw_table_form rw_lower_finish_steps(rw_lowering *lowering, const rw_scope *scope,
                                     const rw_syntax *root) {
     rw_pack_builder *tables = lowering->tables;
@@ -122,12 +138,7 @@ rw_table_form rw_lower_finish_steps(rw_lowering *lowering, const rw_scope *scope
     size_t first_step = tables->steps.count, first_variable = tables->variables.count;
     for (size_t i = 0; i < lowering->steps.count; i++)
         RW_ADD_ROW(tables, steps, lowering->steps.items[i]);
-    for (size_t i = 0; i < scope->entries.count; i++) {
-        const rw_scope_entry *entry = scope->entries.items[i];
-        if (entry->variable)
-            RW_ADD_ROW(tables, variables,
-                       {rw_pack_builder_string(tables, entry->name), entry->variable->slot});
-    }
+    add_variables(lowering, scope, NULL);
     form.steps = RW_ROWS_SINCE(tables, steps, first_step);
     form.variables = RW_ROWS_SINCE(tables, variables, first_variable);
     return form;
