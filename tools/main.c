@@ -3,11 +3,12 @@
 #include <string.h>
 
 #include "support/os.h"
-#include "tools/command.h"
+#include "tools/python.h"
 
-static const command *const commands[] = {
-    &optimize_command, &explain_command, &print_command, &find_command,
-    &test_command,     &format_command,  &rules_command, NULL};
+static const command *const commands[] = {&optimize_command, &explain_command, &print_command,
+                                          &find_command,     &test_command,    &format_command,
+                                          &rules_command,    &verify_command,  &check_command,
+                                          &tune_command,     &lsp_command,     NULL};
 
 static void print_help(FILE *stream) {
     fputs("usage: rewire COMMAND [ARGUMENT]...\n\nRewrites ONNX models by rules.\n\n", stream);

@@ -8,10 +8,12 @@ rewire = executable(
     'main.c',
     'optimize.c',
     'print.c',
+    'python.c',
     'rules.c',
     'test.c',
   ),
   command_support,
+  '../support/os/process_@0@.c'.format(host_machine.system() == 'windows' ? 'windows' : 'posix'),
   dependencies: [runtime_internals, compiler_dep, packs_dep],
   install: true,
 )
