@@ -1,41 +1,39 @@
-"""Check that two ONNX models give the same outputs in ONNX Runtime, with its optimizations off.
+"""Check that two ONNX models give the same outputs in ONNX Runtime.
 
+The right answer is the first model's, with the runtime's own optimizations off. The second must
+give it with them off, and with them on wherever the first does.
 Exits with 0 if they agree, 1 if they do not, and 2 if they cannot be compared.
 """
 
 from __future__ import annotations
 
 import argparse
-import math
 import os
 import re
 import sys
 import time
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 try:
     import numpy as np
-    import onnxruntime as ort
 except ImportError as error:
     raise ImportError(f"{error}: pip install 'onnx-rewire[verify]'") from None
 
-from rewire import _feeds
+from rewire import _feeds, _referee
 from rewire._errors import Error
-from rewire._feeds import Array, Arrays
+from rewire._feeds import Arrays
+from rewire._referee import one_line, open_session
 
 if TYPE_CHECKING:
-    from onnx import ModelProto
-
-    Model = str | os.PathLike[str] | bytes | ModelProto
+    from rewire._referee import Model
 
 __all__ = ["CannotVerifyError", "Report", "compare", "generate_feeds", "load_feeds"]
 
-_TOLERANCE = 1e-4
-_HALF_TOLERANCE = 2e-2
 _NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "str"}
 
 
@@ -60,58 +58,20 @@ class Report:
     def __str__(self) -> str:
         lines = [f"{error:9.2e}  {name}" for name, error in self.errors.items()]
         if lines:
+            lines.insert(0, "    error  output")
+        if self.seconds_before and self.seconds_after:
             before, after = self.seconds_before * 1e3, self.seconds_after * 1e3
-            times = f"feeds: {self.feeds}; in all {before:.2f} ms before, {after:.2f} ms after"
-            lines = ["    error  output", *lines, times]
+            times = f"in all {before:.2f} ms before, {after:.2f} ms after"
+            lines.append(f"feeds: {self.feeds}; {times}")
         verdict = "the models differ" if self.faults else "the models agree"
         return "\n".join([*lines, *self.faults, verdict])
 
 
-def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split())
-
-
-def _open(model: Model, threads: int) -> Any:
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4
-    # The idle threads of one model would otherwise take cores from the other.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    source = model if isinstance(model, str | os.PathLike | bytes) else model.SerializeToString()
-    return ort.InferenceSession(source, options, providers=["CPUExecutionProvider"])
-
-
-# ONNX Runtime's errors have no base class but Exception.
 def _open_original(model: Model, threads: int) -> Any:
     try:
-        return _open(model, threads)
+        return open_session(model, threads=threads)
     except Exception as error:
-        raise CannotVerifyError(f"the original does not load: {_one_line(error)}") from error
-
-
-def _tensors(name: str, value: Any) -> Iterator[tuple[str, Array]]:
-    """Takes sequences and maps apart. An empty optional has no tensors."""
-    if isinstance(value, list | dict):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _tensors(f"{name}[{key}]", item)
-    elif value is not None:
-        yield name, np.asarray(value)
-
-
-def _run(session: Any, feed: Arrays, *, warm_up: bool = False) -> tuple[Arrays, float]:
-    if warm_up:
-        session.run(None, feed)
-    start = time.perf_counter()
-    values = session.run(None, feed)
-    seconds = time.perf_counter() - start
-    outputs = zip(session.get_outputs(), values, strict=True)
-    return {k: v for output, value in outputs for k, v in _tensors(output.name, value)}, seconds
-
-
-def _interface(session: Any) -> list[list[tuple[str, str]]]:
-    ends = (session.get_inputs(), session.get_outputs())
-    return [[(value.name, value.type) for value in values] for values in ends]
+        raise CannotVerifyError(f"the original does not load: {one_line(error)}") from error
 
 
 def _input(value: Any) -> _feeds.Input:
@@ -127,9 +87,9 @@ def _generate(session: Any) -> list[Arrays]:
     def probe(feed: Arrays) -> int | None:
         nonlocal refusal
         try:
-            outputs, _ = _run(session, feed)
+            outputs = _referee.run(session, feed)
         except Exception as error:
-            refusal = refusal or _one_line(error)
+            refusal = refusal or one_line(error)
             return None
         return sum(a.dtype.kind == "f" and not np.isfinite(a).all() for a in outputs.values())
 
@@ -163,33 +123,68 @@ def load_feeds(path: str | os.PathLike[str]) -> list[Arrays]:
     return [feeds[number] for number in sorted(feeds)]
 
 
-def _difference(want: Array, got: Array, tolerance: float) -> tuple[float, str]:
-    """Returns the relative error, and what is wrong, if anything."""
-    if (want.dtype, want.shape) != (got.dtype, got.shape):
-        return math.inf, f"{got.dtype}{list(got.shape)} in place of {want.dtype}{list(want.shape)}"
-    if want.dtype.kind != "f":
-        return (0, "") if np.array_equal(want, got) else (math.inf, "values differ")
-    finite = np.isfinite(want)
-    same_specials = np.array_equal(want[~finite], got[~finite], equal_nan=True)
-    if not same_specials or not np.isfinite(got[finite]).all():
-        return math.inf, "NaN or infinity differs"
-    want, got = want[finite].astype(np.float64), got[finite].astype(np.float64)
-    error = float(np.abs(want - got).max(initial=0) / (np.abs(want).max(initial=0) or 1))
-    return error, "" if error <= tolerance else f"error {error:.2g} is over {tolerance:g}"
+@dataclass
+class _Answers:
+    """Feeds, and what the original gives for them with the runtime's optimizations off."""
+
+    interface: list[list[tuple[str, str]]]
+    feeds: Sequence[Arrays]
+    outputs: list[Arrays]
 
 
-def _compare_outputs(
-    wanted: Arrays, outputs: Arrays, tolerance: float | None, report: Report
-) -> Iterator[str]:
-    if wanted.keys() != outputs.keys():
-        yield f"only one model gives {', '.join(sorted(wanted.keys() ^ outputs.keys()))}"
-        return
-    for name, want in wanted.items():
-        default = _HALF_TOLERANCE if want.dtype == np.float16 else _TOLERANCE
-        error, fault = _difference(want, outputs[name], default if tolerance is None else tolerance)
-        report.errors[name] = max(error, report.errors.get(name, 0))
-        if fault:
-            yield f"{name}: {fault}"
+def _answers(model: Model, feeds: Sequence[Arrays] | None, threads: int) -> _Answers:
+    session = _open_original(model, threads)
+    if feeds is not None and not feeds:
+        raise CannotVerifyError("the list of feeds is empty")
+    answers = _Answers(_referee.interface(session), feeds or _generate(session), [])
+    for number, feed in enumerate(answers.feeds):
+        try:
+            answers.outputs.append(_referee.run(session, feed))
+        except Exception as error:
+            raise CannotVerifyError(
+                f"the original rejects feed {number}: {one_line(error)}"
+            ) from error
+    return answers
+
+
+@dataclass
+class _Trial:
+    """How one session of a model did."""
+
+    # By the number of the feed. Those of the whole model stand under every number.
+    faults: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    errors: dict[str, float] = field(default_factory=dict)
+    seconds: float = 0
+
+
+def _try(
+    model: Model, answers: _Answers, tolerance: float | None, threads: int, *, optimized: bool
+) -> _Trial:
+    numbers = range(len(answers.feeds))
+    try:
+        session = open_session(model, optimized=optimized, threads=threads)
+    except Exception as error:
+        return _Trial({n: [f"the second model does not load: {one_line(error)}"] for n in numbers})
+    if _referee.interface(session) != answers.interface:
+        fault = "the names, order or types of the inputs or outputs differ"
+        return _Trial({n: [fault] for n in numbers})
+
+    trial = _Trial()
+    for number, feed, wanted in zip(numbers, answers.feeds, answers.outputs, strict=True):
+        try:
+            if optimized and number == 0:
+                _referee.run(session, feed)  # to warm up
+            start = time.perf_counter()
+            outputs = _referee.run(session, feed)
+            trial.seconds += time.perf_counter() - start
+        except Exception as error:
+            trial.faults[number] = [f"feed {number}: the second model fails: {one_line(error)}"]
+            continue
+        errors, faults = _referee.compare_outputs(feed, wanted, outputs, tolerance)
+        trial.errors |= {k: max(error, trial.errors.get(k, 0)) for k, error in errors.items()}
+        for fault in faults:
+            trial.faults[number].append(f"feed {number}: {fault}")
+    return trial
 
 
 def compare(
@@ -202,39 +197,25 @@ def compare(
 ) -> Report:
     """Runs both models on `feeds`, or on made-up inputs. Whatever `after` does wrong is a fault.
 
-    `tolerance` is a share of each output's largest magnitude: by default 1e-4, or 2e-2 where the
-    output or an input is float16. Outputs that are not floating-point must be equal.
+    It must agree with the runtime's own optimizations off, and with them on for each feed where
+    `before` does. `tolerance` is a share of each output's largest magnitude: by default 1e-4, or
+    2e-2 where the output or an input is float16. Outputs that are not floating-point must be equal.
     """
-    original = _open_original(before, threads)
-    try:
-        rewritten = _open(after, threads)
-    except Exception as error:
-        return Report(faults=[f"the second model does not load: {_one_line(error)}"])
-    if _interface(original) != _interface(rewritten):
-        return Report(faults=["the names, order or types of the inputs or outputs differ"])
-    if tolerance is None and any(i.type == "tensor(float16)" for i in original.get_inputs()):
-        tolerance = _HALF_TOLERANCE
-    if feeds is not None and not feeds:
-        raise CannotVerifyError("the list of feeds is empty")
-
-    report = Report()
-    for number, feed in enumerate(feeds or _generate(original)):
-        report.feeds += 1
-        try:
-            wanted, seconds = _run(original, feed, warm_up=number == 0)
-        except Exception as error:
-            raise CannotVerifyError(
-                f"the original rejects feed {number}: {_one_line(error)}"
-            ) from error
-        report.seconds_before += seconds
-        try:
-            outputs, seconds = _run(rewritten, feed, warm_up=number == 0)
-        except Exception as error:
-            report.faults.append(f"feed {number}: the second model fails: {_one_line(error)}")
-            continue
-        report.seconds_after += seconds
-        faults = _compare_outputs(wanted, outputs, tolerance, report)
-        report.faults.extend(f"feed {number}: {fault}" for fault in faults)
+    answers = _answers(before, feeds, threads)
+    attempt = partial(_try, answers=answers, tolerance=tolerance, threads=threads)
+    plain = attempt(after, optimized=False)
+    report = Report(len(answers.feeds), plain.errors)
+    faults = [fault for found in plain.faults.values() for fault in found]
+    if not faults:
+        original, rewritten = attempt(before, optimized=True), attempt(after, optimized=True)
+        report.seconds_before, report.seconds_after = original.seconds, rewritten.seconds
+        faults = [
+            f"with the runtime's optimizations on, {fault}"
+            for number, found in rewritten.faults.items()
+            if number not in original.faults
+            for fault in found
+        ]
+    report.faults = list(dict.fromkeys(faults))
     return report
 
 

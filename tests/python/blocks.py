@@ -8,6 +8,7 @@ FUSED = {
     "rotary": ("RotaryEmbedding",),
     "norm": ("LayerNormalization", "RMSNormalization"),
     "gelu": ("Gelu",),
+    "experts": ("MoE",),
 }
 
 
@@ -22,6 +23,7 @@ def spelled_out(nodes):
         for node in nodes
         if node.op_type == "Pow" or (node.op_type == "Mul" and node.input[0] == node.input[1])
     }
+    chosen = {node.output[0] for node in nodes if node.op_type == "TopK"}
 
     def feeds(node, op, through=()):
         return any(
@@ -32,7 +34,8 @@ def spelled_out(nodes):
     found = Counter()
     for node in nodes:
         op = node.op_type
-        found["attention"] += op == "Softmax"
+        if op == "Softmax":
+            found["experts" if feeds(node, "TopK") or node.input[0] in chosen else "attention"] += 1
         found["rotary"] += op == "Neg" and feeds(node, "Concat", ("Unsqueeze", "Reshape"))
         found["norm"] += op == "ReduceMean" and node.input[0] in squares
         found["gelu"] += op == "Erf" or (op == "Tanh" and feeds(node, "Add"))
@@ -53,3 +56,7 @@ def fused(before, after):
     gone = spelled_out(before) - spelled_out(after)
     gained = fused_operators(after) - fused_operators(before)
     return Counter({k: min(n, gained[k]) if k in FUSED else n for k, n in gone.items()})
+
+
+def unfused(before, after):
+    return spelled_out(before) - fused(before, after)

@@ -1,10 +1,15 @@
 from functools import partial
 
+import onnxruntime
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
+
+
+def pytest_report_header():
+    return f"referee: ONNX Runtime {onnxruntime.__version__}"
 
 
 def pytest_make_parametrize_id(val):

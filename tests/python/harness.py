@@ -2,17 +2,22 @@
 
 import json
 import os
+import shlex
 import subprocess
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import onnx
 import onnx.inliner
 import onnx.parser
+import onnx.reference
+import onnxruntime
+import pytest
 
-from rewire import verify
+from rewire import _referee, verify
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("REWIRE_BUILD", "build")
@@ -59,9 +64,47 @@ def optimize(model, folder, *flags):
 
 
 def assert_same(before, after, feeds=None, tolerance=None):
-    """Compares in ONNX Runtime, on a list of {name: array} or on made-up inputs."""
+    """Compares in ONNX Runtime, with its optimizations off and on.
+
+    `feeds` is a list of {name: array}. By default they are made up.
+    """
     report = verify.compare(as_model(before), as_model(after), feeds, tolerance=tolerance)
     assert not report.faults, str(report)
+
+
+def opset_of(model):
+    return next(o.version for o in model.opset_import if o.domain in ("", "ai.onnx"))
+
+
+def runtime_knows(model):
+    """Whether this release of ONNX Runtime is as new as the model's opset and IR version."""
+    header = f'<ir_version: {model.ir_version}, opset_import: ["": {opset_of(model)}]>'
+    probe = as_model(header + "g (float x) => (float y) { y = Neg(x) }")
+    try:
+        _referee.open_session(probe)
+    except Exception:
+        return False
+    return True
+
+
+def assert_same_in_reference(before, after, feeds):
+    """Compares in onnx.reference, which knows every opset but no runtime's own operators."""
+    if not all(onnx.defs.has(n.op_type, opset_of(after), n.domain) for n in nodes(after)):
+        pytest.skip("this ONNX Runtime lacks the opset, and onnx.reference an operator")
+    original, result = map(onnx.reference.ReferenceEvaluator, (before, after))
+    for feed in feeds:
+        for want, got in zip(original.run(None, feed), result.run(None, feed), strict=True):
+            np.testing.assert_allclose(got, want, atol=1e-4 * np.abs(want).max(), strict=True)
+
+
+def as_the_runtime_runs_it(model, folder):
+    """The graph that ONNX Runtime's own passes make of a model."""
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath = str(folder / "by_runtime.onnx")
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    onnxruntime.InferenceSession(model.SerializeToString(), options, [_referee.CPU])
+    return onnx.load(options.optimized_model_filepath)
 
 
 def graphs(graph):
@@ -94,6 +137,20 @@ class Case:
         return self.folder.name
 
     @property
+    def kind(self):
+        return self.folder.parent.name
+
+    @property
+    def flags(self):
+        """Those under which the case's bounds hold."""
+        return shlex.split(self.info.get("flags", "--target ort"))
+
+    @property
+    def tolerance(self):
+        default = 2e-2 if self.info.get("dtype") == "float16" else None
+        return 0 if self.info.get("exact") else self.info.get("tolerance", default)
+
+    @property
     def path(self):
         return next(self.folder.glob("model.onnx*"))
 
@@ -108,14 +165,17 @@ class Case:
         return verify.load_feeds(self.folder / "feeds.npz")
 
     def assert_right(self, result, made_up_feeds=False):
-        default = 2e-2 if self.info.get("dtype") == "float16" else None
-        tolerance = 0 if self.info.get("exact") else self.info.get("tolerance", default)
-        assert_same(self.model(), result, None if made_up_feeds else self.feeds(), tolerance)
+        original, feeds = self.model(), None if made_up_feeds else self.feeds()
+        if runtime_knows(original):
+            assert_same(original, result, feeds, self.tolerance)
+        else:
+            assert_same_in_reference(original, as_model(result), self.feeds())
 
 
 def cases(*kinds):
-    """The cases of "models", "traps" or "bench"."""
-    return [Case(folder) for kind in kinds for folder in sorted((CASES / kind).iterdir())]
+    """The cases in these folders of tests/cases. By default, in all but `bench`."""
+    found = [Case(path.parent) for path in sorted(CASES.glob("*/*/case.json"))]
+    return [case for case in found if (case.kind in kinds if kinds else case.kind != "bench")]
 
 
 def case(name):

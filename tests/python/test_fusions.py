@@ -3,8 +3,6 @@
 import itertools
 
 import numpy as np
-import onnx
-import onnx.version_converter
 import pytest
 
 import blocks
@@ -209,13 +207,3 @@ def test_group_query_attention_waits_for_its_assumption(case, optimize):
     ]
     assert len(granted) == 4
     harness.assert_same(case.model(), result, granted, 2e-2 if "fp16" in case.name else None)
-
-
-@pytest.mark.parametrize("case", harness.cases("models"))
-def test_standard_operators_at_opset_23(case, optimize):
-    model = onnx.version_converter.convert_version(case.model(), 23)
-    model.ir_version = 11
-    result = optimize(model)
-    onnx.checker.check_model(result, full_check=True)
-    assert not +blocks.spelled_out(harness.nodes(result))
-    case.assert_right(result)

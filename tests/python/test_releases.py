@@ -56,8 +56,7 @@ def compile_program(release, headers, *sources):
 
 def assert_fuses_every_block(case, result):
     case.assert_right(result)
-    before = harness.nodes(case.model())
-    assert blocks.fused(before, harness.nodes(onnx.load(result))) == +blocks.spelled_out(before)
+    assert not blocks.unfused(harness.nodes(case.model()), harness.nodes(onnx.load(result)))
 
 
 def assert_example_works(release, headers):

@@ -61,6 +61,17 @@ def test_faults_are_named(after, fault):
     assert fault in str(report)
 
 
+def test_a_result_must_stay_right_under_the_runtimes_own_passes():
+    """They take a Clip's bounds for floats after a Relu, and so refuse the model."""
+    low = "zero = Constant<value = double {0}>() one = Constant<value = double {1}>()"
+    plain, tripping = (
+        model(f"{low} {body}", "double[N, 4]", "double[N, 4]")
+        for body in ("r = Relu(x) y = Min(r, one)", "r = Relu(x) y = Clip(r, zero, one)")
+    )
+    assert "with the runtime's optimizations on" in str(verify.compare(plain, tripping))
+    assert verify.compare(tripping, tripping)
+
+
 def test_command_reports_errors_and_times(tmp_path):
     same = model("zero = Sub(x, x) y = Max(x, zero)")
     lines = command(tmp_path, RELU, same, status=0).stdout.splitlines()

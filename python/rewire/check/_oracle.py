@@ -16,7 +16,7 @@ from onnx.helper import make_node
 from onnx.numpy_helper import from_array
 from onnx.reference import ReferenceEvaluator
 
-from rewire import verify
+from rewire import _referee
 from rewire._feeds import Array, Arrays
 from rewire.check import _graph
 
@@ -53,9 +53,9 @@ class Runner:
     def __init__(self, model: ModelProto) -> None:
         self.model = model
         try:
-            self.session = verify._open(model, threads=1)
+            self.session = _referee.open_session(model)
         except Exception as error:  # ONNX Runtime's errors have no other base class
-            raise Rejected(verify._one_line(error)) from error
+            raise Rejected(_referee.one_line(error)) from error
         self.outputs = [output.name for output in model.graph.output]
         self.rounds = any(node.op_type not in _EXACT for node in model.graph.node)
 
@@ -63,7 +63,7 @@ class Runner:
         try:
             values = self.session.run(None, feed)
         except Exception as error:
-            raise Rejected(verify._one_line(error)) from error
+            raise Rejected(_referee.one_line(error)) from error
         return {name: _as_tensor(value) for name, value in zip(self.outputs, values, strict=True)}
 
     def loads_as_written(self) -> bool:
