@@ -66,6 +66,11 @@ bool rw_path_is_inside(const char *path, const char *folder) {
            (!*rw_path_name(folder) || !path[length] || path[length] == '/');
 }
 
+const char *rw_path_of_data(rw_arena *arena, const char *model, int index) {
+    return index ? rw_arena_format(arena, "%s.%d.data", model, index)
+                 : rw_arena_format(arena, "%s.data", model);
+}
+
 int64_t rw_path_read(const char *path, void *buffer, size_t capacity) {
     int descriptor = rw_os_open(path, RW_OS_READ);
     if (descriptor < 0)

@@ -26,5 +26,9 @@ const char *rw_path_entry(rw_arena *arena, const char *path);
 // Whether a resolved path is a resolved folder, or lies under it.
 bool rw_path_is_inside(const char *path, const char *folder);
 
+// The names that a save to `model` may give its external data: MODEL.data, MODEL.1.data, and so on.
+enum { RW_DATA_NAMES = 4 };
+const char *rw_path_of_data(rw_arena *arena, const char *model, int index);
+
 // Reads the start of a file, and gives its size or `capacity`. -1, with errno set, if it cannot.
 int64_t rw_path_read(const char *path, void *buffer, size_t capacity);

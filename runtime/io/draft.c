@@ -41,10 +41,9 @@ void rw_draft_finish(rw_model *model, rw_draft *draft, bool durable) {
         rw_fail_file(model, "write", draft->path);
 }
 
-void rw_draft_publish(rw_model *model, rw_draft *draft) {
-    if (!rw_os_rename(draft->temporary_path, draft->path))
-        rw_fail_file(model, "write", draft->path);
-    draft->named = false;
+bool rw_draft_publish(rw_draft *draft) {
+    draft->named = !rw_os_rename(draft->temporary_path, draft->path);
+    return !draft->named;
 }
 
 void rw_draft_discard(rw_draft *draft) {

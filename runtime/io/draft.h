@@ -18,7 +18,8 @@ void rw_draft_open(rw_model *model, rw_draft *draft, const char *path, const rw_
 // Closes the draft, after the last chance of a write error. `durable` waits for the disk.
 void rw_draft_finish(rw_model *model, rw_draft *draft, bool durable);
 
-void rw_draft_publish(rw_model *model, rw_draft *draft);
+// Fails as rw_os_rename does.
+bool rw_draft_publish(rw_draft *draft);
 
 // Does nothing to a draft that is published.
 void rw_draft_discard(rw_draft *draft);

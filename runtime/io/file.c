@@ -9,7 +9,7 @@ void rw_fail_file(rw_model *model, const char *verb, const char *path) {
 
 // ---- Reading
 
-static rw_file *new_file(rw_arena *arena, const char *name) {
+rw_file *rw_file_new(rw_arena *arena, const char *name) {
     rw_file *file = RW_NEW(arena, rw_file);
     file->name = name;
     file->descriptor = -1;
@@ -17,7 +17,7 @@ static rw_file *new_file(rw_arena *arena, const char *name) {
 }
 
 rw_file *rw_file_in_memory(rw_arena *arena, const void *bytes, size_t size) {
-    rw_file *file = new_file(arena, "the model");
+    rw_file *file = rw_file_new(arena, "the model");
     file->memory = bytes;
     file->size = size;
     return file;
@@ -34,6 +34,18 @@ static _Noreturn void fail_changed(rw_model *model, const rw_file *file) {
     rw_fail(&model->trap, RW_ERROR_FILE, "%s has changed since the model was loaded", file->name);
 }
 
+static bool open_unchanged(rw_file *file) {
+    file->descriptor = rw_os_open(file->name, RW_OS_READ_RESOLVED);
+    if (file->descriptor < 0)
+        return false;
+    rw_os_status status;
+    if (rw_os_file_status(file->descriptor, &status) && rw_os_same_file(&status, &file->status))
+        return true;
+    close_file(file);
+    errno = 0;
+    return false;
+}
+
 // A model can have more data files than a process can have descriptors.
 int rw_file_descriptor(rw_model *model, rw_file *file) {
     if (file->descriptor >= 0)
@@ -42,15 +54,15 @@ int rw_file_descriptor(rw_model *model, rw_file *file) {
     if (*slot && !(*slot)->kept_open)
         close_file(*slot);
     *slot = file;
-    file->descriptor = rw_os_open(file->name, RW_OS_READ_RESOLVED);
-    if (file->descriptor < 0)
+    if (open_unchanged(file))
+        return file->descriptor;
+    if (errno)
         rw_fail_file(model, "open the external data", file->name);
-    rw_os_status status;
-    if (!rw_os_file_status(file->descriptor, &status) || !rw_os_same_file(&status, &file->status)) {
-        close_file(file);
-        fail_changed(model, file);
-    }
-    return file->descriptor;
+    fail_changed(model, file);
+}
+
+void rw_file_try_to_keep_open(rw_file *file) {
+    file->kept_open = file->descriptor >= 0 || open_unchanged(file);
 }
 
 void rw_file_keep_open(rw_model *model, rw_file *file) {
@@ -82,33 +94,42 @@ void rw_io_close(rw_io *io) {
     close_file(io->source);
     for (size_t i = 0; i < io->data_files.count; i++)
         close_file(io->data_files.items[i]);
-    for (size_t i = 0; i < RW_OPEN_FILES; i++)
-        close_file(io->open_files[i]);
+    close_file(io->spool);
     rw_arena_free(&io->work);
 }
 
 // ---- The model's own file
 
-// A pipe can be read only once, so it is copied to an unnamed file, which needs no address space.
-static void spool(rw_model *model, rw_file *stream) {
+// The copy has no name, and needs no address space.
+void rw_source_detach(rw_model *model) {
     enum { PIECE = 1 << 16 };
     rw_io *io = model->io;
-    rw_file *copy = new_file(&model->arena, stream->name);
-    io->open_files[0] = stream; // so that a failure closes it
-    io->source = copy;
+    rw_file *source = io->source;
+    close_file(io->spool);
+    rw_file *copy = io->spool = rw_file_new(&model->arena, source->name);
     copy->descriptor = rw_os_create_scratch();
     if (copy->descriptor < 0)
-        rw_fail_file(model, "buffer", stream->name);
+        rw_fail_file(model, "buffer", source->name);
     void *piece = rw_arena_take(&io->work, PIECE, 1);
-    for (int64_t got; (got = rw_os_read(stream->descriptor, piece, PIECE)) != 0;) {
-        if (got < 0 || rw_os_write(copy->descriptor, piece, (size_t)got) != got)
-            rw_fail_file(model, got < 0 ? "read" : "buffer", stream->name);
-        copy->size += (uint64_t)got;
-        if (copy->size > RW_LARGEST_MESSAGE)
+    for (int64_t got = 1; got > 0; copy->size += (uint64_t)got) {
+        if (source->status.kind == RW_OS_PIPE && copy->size > RW_LARGEST_MESSAGE)
             rw_fail(&model->trap, RW_ERROR_LIMIT, "%s is past protobuf's limit of 2 GB",
-                    stream->name);
+                    source->name);
+        got = source->status.kind == RW_OS_PIPE
+                  ? rw_os_read(source->descriptor, piece, PIECE)
+                  : rw_os_read_at(source->descriptor, piece, PIECE, copy->size);
+        if (got < 0 || (got > 0 && rw_os_write(copy->descriptor, piece, (size_t)got) != got))
+            rw_fail_file(model, got < 0 ? "read" : "buffer", source->name);
     }
-    close_file(stream);
+    close_file(source);
+    *source = *copy;
+    io->spool = NULL;
+}
+
+bool rw_source_is_replaced(const rw_io *io) {
+    rw_os_status now;
+    return io && io->path && rw_os_path_status(io->path, &now) &&
+           !rw_os_same_file(&now, &io->source->status);
 }
 
 static void find_folders(rw_model *model, const char *path) {
@@ -124,13 +145,13 @@ static void find_folders(rw_model *model, const char *path) {
 }
 
 void rw_source_open(rw_model *model, const char *path) {
-    rw_file *file = new_file(&model->arena, rw_arena_string(&model->arena, path, strlen(path)));
+    rw_file *file = rw_file_new(&model->arena, rw_arena_string(&model->arena, path, strlen(path)));
     model->io->source = file;
     file->descriptor = rw_os_open(path, RW_OS_READ);
     if (file->descriptor < 0 || !rw_os_file_status(file->descriptor, &file->status))
         rw_fail_file(model, "open", path);
     if (file->status.kind == RW_OS_PIPE) {
-        spool(model, file);
+        rw_source_detach(model); // a pipe can be read only once
     } else if (file->status.kind == RW_OS_FILE) {
         file->size = file->status.size;
         find_folders(model, path);
@@ -150,59 +171,11 @@ void rw_source_borrow(rw_model *model, const void *bytes, size_t size, const cha
         rw_fail_file(model, "open the folder", folder);
 }
 
-// ---- External data
-
-static const char *resolve_location(rw_model *model, const char *location) {
-    rw_io *io = model->io;
-    if (!io->folder)
-        rw_fail(&model->trap, RW_ERROR_FILE,
-                "the external data \"%s\" cannot be found: a model from a pipe or from memory has "
-                "no folder",
-                location);
-    if (rw_path_climbs_out(location))
-        rw_fail(&model->trap, RW_ERROR_MODEL,
-                "the external data \"%s\" is outside the model's folder", location);
-    const char *beside_link = rw_path_join(&io->work, io->folder, location);
-    const char *beside_file = rw_path_join(&io->work, io->real_folder, location);
-    const char *path = rw_path_resolve(&model->arena, beside_link);
-    if (!path && errno == ENOENT)
-        path = rw_path_resolve(&model->arena, beside_file);
-    if (!path && errno == ENOENT)
-        rw_fail(&model->trap, RW_ERROR_FILE, "the external data %s is missing", beside_link);
-    if (!path)
-        rw_fail_file(model, "open the external data", beside_link);
-    if (!rw_path_is_inside(path, io->folder) && !rw_path_is_inside(path, io->real_folder))
-        rw_fail(&model->trap, RW_ERROR_MODEL,
-                "the external data \"%s\" leads outside the model's folder, to %s", location, path);
-    return path;
-}
-
-static rw_file *file_at(rw_model *model, const char *path) {
-    rw_io *io = model->io;
-    rw_file *file = rw_map_find_named(&io->data_file_names, path);
-    if (file)
-        return file;
-    file = new_file(&model->arena, path);
-    if (!rw_os_path_status(path, &file->status))
-        rw_fail_file(model, "open the external data", path);
-    if (file->status.kind != RW_OS_FILE)
-        rw_fail(&model->trap, RW_ERROR_FILE, "the external data %s is not a regular file", path);
-    file->size = file->status.size;
-    RW_PUSH(&model->arena, &io->data_files, file);
-    rw_map_add_named(&io->data_file_names, &model->arena, file);
-    return file;
-}
-
-rw_file *rw_data_file(rw_model *model, const char *location) {
-    typedef struct known_location {
-        const char *name;
-        rw_file *file;
-    } known_location;
-    known_location *known = rw_map_find_named(&model->io->locations, location);
-    if (!known) {
-        known = RW_NEW(&model->arena, known_location);
-        *known = (known_location){location, file_at(model, resolve_location(model, location))};
-        rw_map_add_named(&model->io->locations, &model->arena, known);
-    }
-    return known->file;
+const char *rw_model_file(const rw_model *model, size_t index) {
+    const rw_io *io = model->io;
+    if (!io)
+        return NULL;
+    if (io->real_path && index-- == 0)
+        return io->real_path;
+    return index < io->data_files.count ? io->data_files.items[index]->name : NULL;
 }

@@ -43,15 +43,25 @@ static bool fill(rw_model *model, const request *from, rw_error *error) {
     return true;
 }
 
+// If a save replaces the model meanwhile, the data that was found may not be this graph's.
 static rw_model *load(const request *from, rw_error *error) {
-    rw_model *model = rw_model_new();
-    if (!model) {
-        rw_error_set(error, RW_ERROR_MEMORY, "out of memory");
-        return NULL;
+    enum { ATTEMPTS = 8 };
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        rw_model *model = rw_model_new();
+        if (!model) {
+            rw_error_set(error, RW_ERROR_MEMORY, "out of memory");
+            return NULL;
+        }
+        bool filled = fill(model, from, error);
+        bool is_stale =
+            (!filled || model->io->data_files.count) && rw_source_is_replaced(model->io);
+        if (filled && !is_stale)
+            return model;
+        rw_model_free(model);
+        if (!is_stale)
+            return NULL;
     }
-    if (fill(model, from, error))
-        return model;
-    rw_model_free(model);
+    rw_error_set(error, RW_ERROR_FILE, "%s keeps being replaced while it is loaded", from->path);
     return NULL;
 }
 

@@ -10,6 +10,7 @@ runtime_sources += files(
   'imports.c',
   'inline.c',
   'load.c',
+  'locations.c',
   'message.c',
   'names.c',
   'opaque.c',

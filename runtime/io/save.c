@@ -64,10 +64,10 @@ static void save_to_file(saver *self) {
 
     if (layout.externals.count) {
         rw_replacement_add_data(model, files);
-        rw_output data = rw_output_to_file(model, files->data.descriptor, files->data_path,
+        rw_output data = rw_output_to_file(model, files->data.descriptor, files->data.path,
                                            layout.data_size + layout.message.size);
         rw_write_external_data(&layout, &data);
-        rw_replacement_reuse_data(model, files);
+        rw_replacement_name_data(model, files);
         layout = rw_lay_out(model, self->skeleton, placement, rw_path_name(files->data_path));
     }
     rw_output output = rw_output_to_file(model, files->model.descriptor, self->path,
@@ -89,6 +89,9 @@ static bool attempt(saver *self, rw_error *error) {
     if (RW_CAUGHT(&self->model->trap, error))
         return false;
     rw_model *model = self->model;
+    if (self->path && rw_data_file_at(model, self->path))
+        rw_fail(&model->trap, RW_ERROR_FILE, "cannot write %s: it is the model's external data",
+                self->path);
     if (model->edited)
         rw_model_sort(model);
     self->skeleton = rw_pack_skeleton(model, model->edited ? rw_export(model) : model->io->proto);
@@ -113,7 +116,7 @@ static bool save(saver *self, rw_error *error) {
     rw_arena_mark scratch = model->scratch;
     size_t payload_count = model->io->payloads.count;
     bool saved = attempt(self, error);
-    rw_replacement_abandon(&self->replacement);
+    rw_replacement_end(&self->replacement);
     if (self->stream >= 0)
         rw_os_close(self->stream);
     model->io->payloads.count = payload_count;
@@ -134,6 +137,10 @@ void *rw_model_save_memory(rw_model *model, size_t *size, rw_error *error) {
     }
     *size = self.size;
     return self.memory;
+}
+
+void rw_free(void *memory) {
+    free(memory);
 }
 
 void rw_model_set_progress(rw_model *model, rw_progress *progress, void *payload) {

@@ -38,6 +38,7 @@ struct rw_io {
     rw_arena work; // for one load or save
 
     rw_file *source;
+    rw_file *spool;          // a copy of it that is being made
     const char *path;        // with its folder resolved; NULL unless it is a regular file
     const char *real_path;   // with a final link resolved too
     const char *folder;      // where external data is looked for, or NULL

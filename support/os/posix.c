@@ -209,7 +209,9 @@ int rw_os_lock(const char *path) {
 }
 
 void rw_os_unlock(int lock, const char *path) {
-    unlink(path);
+    rw_os_status status;
+    if (rw_os_entry_status(path, &status) && status.size == 0) // or else it is not just a lock
+        unlink(path);
     flock(lock, LOCK_UN); // closing would not do, if another thread has forked
     close(lock);
 }

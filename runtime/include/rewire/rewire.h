@@ -1,5 +1,7 @@
 // Rewire's C API: load a model, rewrite it by packs of rules, and save it.
 //
+// Paths are UTF-8, on Windows too.
+//
 // The library has no global state. A model belongs to one thread at a time; packs and options are
 // only read by a run, so any number of threads may share them.
 #ifndef REWIRE_REWIRE_H
@@ -21,6 +23,10 @@ typedef struct rw_event rw_event; // see rewire/trace.h
 
 RW_API const char *rw_version(void);
 
+// The free() of Rewire's own C library, for memory that a function hands over. It differs from the
+// program's only on Windows.
+RW_API void rw_free(void *memory);
+
 // Takes the next piece of some UTF-8 text. The piece is not terminated.
 typedef void rw_writer(void *payload, const char *text, size_t size);
 
@@ -33,10 +39,14 @@ RW_API rw_model *rw_model_load(const char *path, rw_error *error);
 RW_API rw_model *rw_model_load_memory(const void *bytes, size_t size, const char *folder,
                                       rw_error *error);
 
+// The absolute path of a file that the model reads: its own, if it has one, and then those of its
+// external data. NULL past the last index. Nothing may overwrite the latter.
+RW_API const char *rw_model_file(const rw_model *model, size_t index);
+
 // Replaces `path` and its external data all at once, or leaves them as they were.
 RW_API bool rw_model_save(rw_model *model, const char *path, rw_error *error);
 
-// Returns the model with all its weights inline, in memory that the caller passes to free().
+// Returns the model with all its weights inline, in memory that the caller passes to rw_free.
 RW_API void *rw_model_save_memory(rw_model *model, size_t *size, rw_error *error);
 
 // Has later saves report how many of their bytes are written.
