@@ -14,10 +14,11 @@ libm = cc.find_library('m')
 protobuf_c = dependency('libprotobuf-c', static: wheel)
 
 add_project_arguments(
-  '-D_GNU_SOURCE',
   '-DRW_VERSION="@0@"'.format(meson.project_version()),
   # Folded constants must not depend on whether a processor can fuse a product with a sum.
   '-ffp-contract=off',
+  # Only ISO C is declared, so this stops a call that bypasses support/os.h.
+  '-Werror=implicit-function-declaration',
   '-Wshadow',
   '-Wstrict-prototypes',
   '-Wmissing-prototypes',

@@ -131,9 +131,14 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return cost[a_length][b_length];
 }
 
+static size_t spelling_length(const char *name) {
+    const char *end = memchr(name, '\0', LONGEST_SPELLING);
+    return end ? (size_t)(end - name) : LONGEST_SPELLING;
+}
+
 void rw_spelling_offer(rw_spelling *spelling, const char *name) {
-    size_t length = strnlen(name, LONGEST_SPELLING);
-    size_t wrong_length = strnlen(spelling->wrong, LONGEST_SPELLING);
+    size_t length = spelling_length(name);
+    size_t wrong_length = spelling_length(spelling->wrong);
     if (length == LONGEST_SPELLING || wrong_length == LONGEST_SPELLING ||
         strcmp(name, spelling->wrong) == 0)
         return;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "dsl/lexer.h"
+#include "support/text.h"
 
 enum { INDENT = 4, CLAUSE_WIDTH = 8, FURTHEST_ALIGNMENT = 60 };
 
@@ -244,8 +245,9 @@ static bool try_format(formatter *out, const char *name, const char *text, size_
 
 char *rw_format(const char *name, const char *text, size_t size, char **diagnostics) {
     formatter out = {.arena = {.trap = &out.trap}, .diagnostics = {.arena = &out.arena}};
-    char *formatted = try_format(&out, name, text, size) ? strdup(out.output.items) : NULL;
-    *diagnostics = out.diagnostics.text ? strdup(out.diagnostics.text) : NULL;
+    char *formatted =
+        try_format(&out, name, text, size) ? rw_string_duplicate(out.output.items) : NULL;
+    *diagnostics = rw_string_duplicate(out.diagnostics.text);
     rw_arena_free(&out.arena);
     return formatted;
 }

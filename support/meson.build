@@ -1,9 +1,13 @@
+os_sources = {
+  'linux': files('os/posix.c', 'os/linux.c'),
+}.get(host_machine.system(), files('os/posix.c', 'os/no_fast_paths.c'))
+
 support = static_library(
   'support',
-  files('arena.c', 'excerpt.c', 'failure.c', 'map.c', 'text.c'),
+  files('arena.c', 'excerpt.c', 'failure.c', 'map.c', 'path.c', 'text.c'),
+  os_sources,
   include_directories: all_headers,
   gnu_symbol_visibility: 'hidden',
-  sources: files('path.c', 'os/posix.c', 'os/linux.c'),
 )
 
 # For the two commands, and not for the libraries.

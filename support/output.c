@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/os.h"
+#include "support/path.h"
 #include "support/text.h"
 
 static bool give_up(struct output *file, rw_error *error) {
@@ -70,12 +71,19 @@ void output_discard(struct output *file) {
     *file = (struct output){0};
 }
 
+static bool folder_status(const char *path, rw_os_status *status) {
+    char folder[RW_OS_PATH_SIZE];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(rw_path_name(path) - path), path);
+    return rw_os_path_status(folder, status);
+}
+
 bool is_same_file(const char *name, const char *other) {
     rw_os_status a, b;
     if (!name || !other)
         return false;
     if (!rw_os_path_status(name, &a) || !rw_os_path_status(other, &b))
-        return strcmp(name, other) == 0;
+        return strcmp(rw_path_name(name), rw_path_name(other)) == 0 && folder_status(name, &a) &&
+               folder_status(other, &b) && rw_os_same_file(&a, &b);
     return a.kind == RW_OS_FILE && rw_os_same_file(&a, &b);
 }
 

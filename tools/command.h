@@ -38,8 +38,7 @@ extern const command optimize_command, explain_command, print_command, find_comm
 
 // These print one message, and return the exit status.
 int fail(const rw_error *error);
-int fail_usage(const struct session *session, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+int fail_usage(const struct session *session, const char *format, ...) RW_PRINTF(2, 3);
 
 // Writes a user's text so that it cannot drive the terminal.
 void put_text(FILE *stream, const char *text);
@@ -101,6 +100,11 @@ bool add_packs(struct session *session);
 
 // Loads a model into the session; "-" is the standard input.
 bool load_model(struct session *session, const char *path, rw_error *error);
+
+// Once the model is loaded: whether a model and other files, of which any may be NULL, can be
+// written without harm to the run's files or to each other. If not, it says so as wrong usage.
+bool check_outputs(struct session *session, const char *model, const char *const *others,
+                   size_t count);
 
 // An rw_writer, whose payload is a FILE.
 void write_to_stream(void *stream, const char *text, size_t size);

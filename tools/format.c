@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "support/output.h"
+#include "support/path.h"
 #include "tools/command.h"
 
 enum { OPTION_CHECK = FIRST_OWN_OPTION };
@@ -12,14 +13,11 @@ enum { OPTION_CHECK = FIRST_OWN_OPTION };
 enum { READ_LIMIT = 16 << 20 };
 
 static bool read_source(const char *path, char *text, size_t *size, rw_error *error) {
-    FILE *stream = fopen(path, "rb");
-    *size = stream ? fread(text, 1, READ_LIMIT, stream) : 0;
-    bool read = stream && !ferror(stream);
-    if (!read)
+    int64_t got = rw_path_read(path, text, READ_LIMIT);
+    if (got < 0)
         rw_error_set(error, RW_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
-    if (stream)
-        fclose(stream);
-    return read;
+    *size = (size_t)got;
+    return got >= 0;
 }
 
 static int apply(const char *path, const char *formatted, bool check) {

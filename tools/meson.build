@@ -7,6 +7,7 @@ rewire = executable(
     'format.c',
     'main.c',
     'optimize.c',
+    'outputs.c',
     'print.c',
     'python.c',
     'rules.c',

@@ -1,10 +1,8 @@
 // rewire optimize
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "support/os.h"
 #include "support/output.h"
 #include "tools/command.h"
 
@@ -17,21 +15,6 @@ struct request {
 
 static const char *output_path(const char *given) {
     return strcmp(given, "-") == 0 ? "/dev/stdout" : given;
-}
-
-// The file that an output would overwrite, though the run reads or writes it too, or NULL.
-static const char *find_clash(const struct session *session, const struct request *request) {
-    const char *written[] = {request->output, request->report, request->trace};
-    for (size_t i = 0; i < RW_COUNT(written); i++) {
-        bool clashes = i > 0 && is_same_file(written[i], request->input);
-        for (size_t j = 0; j < i; j++)
-            clashes |= is_same_file(written[i], written[j]);
-        for (size_t j = 0; j < session->rule_files.count; j++)
-            clashes |= is_same_file(written[i], session->rule_files.items[j]);
-        if (clashes)
-            return written[i];
-    }
-    return NULL;
 }
 
 static int parse(struct session *session, int argc, char **argv, struct request *request) {
@@ -69,9 +52,9 @@ static int parse(struct session *session, int argc, char **argv, struct request 
 }
 
 static bool is_standard_output(const char *path) {
-    struct stat file, output;
-    return path && stat(path, &file) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
-           file.st_dev == output.st_dev && file.st_ino == output.st_ino;
+    rw_os_status file, output;
+    return path && rw_os_path_status(path, &file) &&
+           rw_os_file_status(RW_OS_STANDARD_OUTPUT, &output) && rw_os_same_file(&file, &output);
 }
 
 static void show_progress(void *shown_percent, uint64_t done, uint64_t total) {
@@ -84,7 +67,7 @@ static void show_progress(void *shown_percent, uint64_t done, uint64_t total) {
 
 static bool save(rw_model *model, const char *path, rw_error *error) {
     int shown = -1;
-    if (isatty(STDERR_FILENO))
+    if (rw_os_is_terminal(stderr))
         rw_model_set_progress(model, show_progress, &shown);
     bool saved = rw_model_save(model, path, error);
     rw_model_set_progress(model, NULL, NULL);
@@ -129,8 +112,7 @@ static const rw_stats *rewrite(struct session *session, const struct request *re
                                rw_error *error) {
     struct output report = {0}, trace = {0};
     const rw_stats *stats = NULL;
-    if (load_model(session, request->input, error) &&
-        (!request->verbose || record(session, RW_RECORD_REWRITES, NULL, log, error)) &&
+    if ((!request->verbose || record(session, RW_RECORD_REWRITES, NULL, log, error)) &&
         record_to_file(session, RW_RECORD_REPORT, request->report, &report, error) &&
         record_to_file(session, RW_RECORD_EVENTS, request->trace, &trace, error))
         stats = rewrite_model(session, error);
@@ -145,18 +127,19 @@ static int run(struct session *session, int argc, char **argv) {
     int status = parse(session, argc, argv, &request);
     if (!request.input)
         return status;
-    const char *clash = find_clash(session, &request);
-    if (clash)
-        return fail_usage(session, "%s is named twice, and would be overwritten", clash);
     if (!add_packs(session))
         return EXIT_FAILURE;
+    rw_error error;
+    if (!load_model(session, request.input, &error))
+        return fail(&error);
+    if (!check_outputs(session, request.output, (const char *[]){request.report, request.trace}, 2))
+        return EXIT_USAGE;
     // A closed pipe is then a write error, which is reported and leaves no temporary file.
-    signal(SIGPIPE, SIG_IGN);
+    rw_os_outlive_pipes();
     bool is_taken = is_standard_output(request.output) || is_standard_output(request.report) ||
                     is_standard_output(request.trace);
     FILE *log = is_taken ? stderr : stdout;
 
-    rw_error error;
     const rw_stats *stats = rewrite(session, &request, log, &error);
     if (!stats || (!request.dry_run && !save(session->model, request.output, &error)))
         return fail(&error);

@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "rewire/rules.h"
 #include "support/excerpt.h"
 #include "support/json.h"
+#include "support/os.h"
 #include "support/output.h"
+#include "support/path.h"
 #include "tools/command.h"
 
 enum { OPTION_RULE = FIRST_OWN_OPTION, OPTION_EMIT, OPTION_STRICT };
@@ -29,7 +30,7 @@ static const char *given_path(const struct session *session, const char *file) {
         const char *path = session->rule_files.items[i];
         if (strcmp(path, file) == 0)
             return path;
-        if (strcmp(basename(path), basename(file)) == 0)
+        if (strcmp(rw_path_name(path), rw_path_name(file)) == 0)
             namesake = path;
     }
     return namesake;
@@ -129,7 +130,7 @@ static void listen(void *payload, const rw_test_result *result) {
 // ---- The command
 
 static bool open_index(tester *self, rw_error *error) {
-    if (mkdir(self->folder, 0777) != 0 && errno != EEXIST) {
+    if (!rw_os_make_folder(self->folder) && errno != EEXIST) {
         rw_error_set(error, RW_ERROR_FILE, "cannot make the folder %s: %s", self->folder,
                      strerror(errno));
         return false;

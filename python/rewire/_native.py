@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import sys
 from collections.abc import Callable
 from ctypes import POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint32
 from ctypes import c_void_p as Handle
@@ -14,6 +15,8 @@ from typing import Any, TypeVar
 from rewire._errors import BY_STATUS
 
 T = TypeVar("T")
+
+_SUFFIXES = {"win32": ".dll", "darwin": ".dylib"}
 
 
 class Failure(Structure):
@@ -80,7 +83,7 @@ _ERROR = POINTER(Failure)
 
 # Each function's result, then its parameters.
 _FUNCTIONS: dict[str, tuple[Any, ...]] = {
-    "free": (None, Handle),
+    "rw_free": (None, Handle),
     "rw_model_load": (Handle, c_char_p, _ERROR),
     "rw_model_load_memory": (Handle, c_char_p, c_size_t, c_char_p, _ERROR),
     "rw_model_save": (c_bool, Handle, c_char_p, _ERROR),
@@ -129,7 +132,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
 @cache
 def library() -> ctypes.CDLL:
     """Loaded on first use, as rewire.verify does without it."""
-    bundled = Path(__file__).with_name("librewire-python.so")
+    bundled = Path(__file__).with_name("librewire-python" + _SUFFIXES.get(sys.platform, ".so"))
     loaded = ctypes.CDLL(os.environ.get("REWIRE_LIBRARY") or str(bundled))
     for name, (result, *parameters) in _FUNCTIONS.items():
         function = getattr(loaded, name)

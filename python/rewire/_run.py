@@ -148,7 +148,7 @@ class Run(ExitStack):
     def to_bytes(self) -> bytes:
         size = ctypes.c_size_t()
         data = checked(self.c.rw_model_save_memory, self.model, size)
-        return ctypes.string_at(self.own(data, self.c.free), size.value)
+        return ctypes.string_at(self.own(data, self.c.rw_free), size.value)
 
 
 def _serialize(model: ModelProto) -> bytes:

@@ -3,6 +3,7 @@
 
 #include "runtime/tracers/findings.h"
 #include "support/excerpt.h"
+#include "support/text.h"
 
 enum { MATCHES_NAMED = 3, MISSES_OF_ONE_RULE = 3, MISSES_RANKED = 5, OPERANDS_SHOWN = 4 };
 
@@ -91,9 +92,9 @@ static const char *describe_match(rw_recorder *self, const rw_event *match) {
                             rw_plain(self, match->bindings[i].text));
         size += strlen(lines[i]);
     }
-    char *whole = rw_arena_take(&self->scratch, size, 1), *end = stpcpy(whole, text);
+    char *whole = rw_arena_take(&self->scratch, size, 1), *end = rw_put_string(whole, text);
     for (size_t i = 0; i < match->binding_count; i++)
-        end = stpcpy(end, lines[i]);
+        end = rw_put_string(end, lines[i]);
     return whole;
 }
 

@@ -1,4 +1,5 @@
 // The fast paths of support/os.h.
+#define _GNU_SOURCE
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,4 +1,5 @@
 // support/os.h on Linux and macOS, but for the fast paths.
+#define _GNU_SOURCE
 #include "support/os/posix.h"
 
 #include <errno.h>

@@ -1,12 +1,13 @@
 // The rwc command: compiles .rw files to constant C tables.
 #include <ctype.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "rewire/compiler.h"
 #include "support/flags.h"
+#include "support/os.h"
 #include "support/output.h"
+#include "support/path.h"
 #include "support/text.h"
 
 enum { EXIT_USAGE = 2 };
@@ -55,7 +56,7 @@ static bool is_identifier(const char *name) {
 }
 
 static const char *default_symbol(job *work) {
-    const char *name = basename(work->paths[SOURCE]), *dot = strrchr(name, '.');
+    const char *name = rw_path_name(work->paths[SOURCE]), *dot = strrchr(name, '.');
     int length = (int)(dot ? (size_t)(dot - name) : strlen(name));
     snprintf(work->default_symbol, sizeof work->default_symbol, "%s%.*s_pack",
              isdigit((unsigned char)*name) ? "_" : "", length, name);
@@ -193,7 +194,7 @@ static int run(job *work, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    signal(SIGXFSZ, SIG_IGN); // a write error instead, after which the temporary files go
+    rw_os_start_command(&argc, &argv);
     job work = {.compiler = rw_compiler_new()};
     int status = run(&work, argc, argv);
     free(work.source);

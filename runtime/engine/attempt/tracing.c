@@ -1,10 +1,10 @@
 #include "runtime/engine/attempt/tracing.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "runtime/engine/plan/entries.h"
 #include "runtime/print/print.h"
+#include "support/os.h"
 
 enum { TEXT_SIZE = 320 };
 
@@ -12,7 +12,7 @@ struct rw_tracing {
     const rw_options *options;
     unsigned events; // that some tracer takes
     const char *phase;
-    struct timespec start;
+    uint64_t start; // in nanoseconds
 
     // The furthest miss of the current attempt.
     uint64_t progress;
@@ -66,7 +66,7 @@ void rw_trace_phase(rw_tracing *tracing, const char *phase) {
 
 void rw_trace_begin(rw_attempt *attempt) {
     attempt->tracing->progress = 0;
-    clock_gettime(CLOCK_MONOTONIC, &attempt->tracing->start);
+    attempt->tracing->start = rw_os_nanoseconds();
 }
 
 // One node can stand for several parts of a pattern, and is listed once.
@@ -178,8 +178,7 @@ void rw_trace_send(rw_attempt *attempt, rw_event_kind kind) {
     const rw_tracing *tracing = attempt->tracing;
     if (!(tracing->events >> kind & 1))
         return;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    uint64_t now = rw_os_nanoseconds();
     if (kind != RW_EVENT_MISS)
         note_matched(attempt);
     rw_event event = {
@@ -191,8 +190,7 @@ void rw_trace_send(rw_attempt *attempt, rw_event_kind kind) {
         .matched = tracing->matched,
         .matched_count = tracing->matched_count,
         .pattern_count = tracing->pattern_count,
-        .seconds = (double)(now.tv_sec - tracing->start.tv_sec) +
-                   (double)(now.tv_nsec - tracing->start.tv_nsec) / 1e9,
+        .seconds = (double)(now - tracing->start) / 1e9,
     };
     if (kind == RW_EVENT_MISS)
         describe_miss(attempt, &event);
