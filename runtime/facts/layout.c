@@ -51,17 +51,32 @@ static bool are_numbers(const rw_list *sizes) {
     return true;
 }
 
+static bool are_positive(const rw_list *sizes) {
+    for (int i = 0; i < sizes->count; i++)
+        if (!is_positive(sizes->at[i]))
+            return false;
+    return sizes->count >= 0;
+}
+
 // Both shapes hold equally many elements, which settles the size at `open` if there is one.
+// With `allowzero`, a 0 may stand beside it, and ONNX Runtime then leaves out every 0 on both
+// sides.
 static void balance(rw_inference *in, rw_list *sizes, int open) {
     rw_list before = rw_sizes(in, 0), after = rw_list_of(sizes->at, sizes->count);
+    bool may_be_empty = false;
     if (open >= 0) {
         rw_list_remove(&after, open);
-        for (int i = 0; i < after.count; i++)
+        may_be_empty = rw_attribute_int(in->node, "allowzero", 0) == 1 && !are_positive(&after);
+        for (int i = 0; !may_be_empty && i < after.count; i++)
             rw_require(in, after.at[i], 1);
     } else if (before.count < 0 || !(in->proves || (are_numbers(&before) && are_numbers(&after)))) {
         return;
     }
     cancel(&before, &after, open >= 0);
+    if (may_be_empty && !are_positive(&after)) {
+        sizes->at[open] = rw_unknown_size(in);
+        return;
+    }
     rw_dim had = rw_product(in, &before, 0, before.count);
     rw_dim has = rw_product(in, &after, 0, after.count);
     if (open < 0)

@@ -20,6 +20,7 @@ TRUE = """
     value(half) == 0.5; uniform(flat) == 7; repeats(pairs, 2); not repeats(pairs, 1)
     not repeats(pairs, 3); not repeats(pairs, 0); users(y) == 1; users(x) == 2
     not zero_sign_matters(y); reshape_target(x, [N, 2, 2]) == [0, 2, 2]
+    reshape_target(x, [N, M + 1]) == [N, M + 1]
     reshape_target(x, [N * 4]) == [-1]; proved(N == N); not proved(N == M); known(N)
     not known(uniform(pairs)); not static(N); static(flat); not static(x); static([1, 2])
     opset() == 18; offered(Relu); not offered(Gelu); min(2, 3) == 2; max(2, 3.5) == 3.5

@@ -101,12 +101,26 @@ def false_facts(facts, values):
             assert re.search(r"u\d", formula)
 
 
+def has_an_invalid_reshape(model, values):
+    """A 0 and a -1 under `allowzero`, on a tensor with two empty axes: see docs/facts.md."""
+    constants = {c.name: numpy_helper.to_array(c) for c in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type == "Reshape" and any(a.name == "allowzero" and a.i for a in node.attribute):
+            data, target = node.input
+            sizes = constants[target] if target in constants else values[target].numpy()
+            if 0 in sizes and -1 in sizes and data in values and values[data].shape().count(0) > 1:
+                return True
+    return False
+
+
 def check(subjects, folder):
     """Takes {label: (model, feeds)}, and returns the facts of those that ran."""
     models = [exposed(model) for model, _ in subjects.values()]
     checked, faults = {}, {}
     for label, model, facts in zip(subjects, models, infer(models, folder), strict=True):
         for values in observe(model, subjects[label][1]):
+            if has_an_invalid_reshape(model, values):
+                continue
             checked[label] = facts
             for fault in false_facts(facts, values):
                 faults.setdefault(label, fault)

@@ -126,6 +126,21 @@ static bool is_nonzero(rw_dims *dims, rw_dim dim) {
     return rw_dim_less(dims, rw_dim_of(0), dim) == RW_TRUE;
 }
 
+// Tools take a target's only computed size for a -1, which fails where a copied size is 0. So the
+// sizes that may be 0 are computed too. Returns whether there was one to compute.
+static bool compute_empty_sizes(rw_dims *dims, rw_datum *target, rw_datum wanted) {
+    bool any = false;
+    for (size_t i = 0; i < wanted.count; i++) {
+        rw_dim size = wanted.items[i].dim;
+        if (!target[i].dim.terms && !rw_dim_number(size, &(int64_t){0}) &&
+            !is_nonzero(dims, size)) {
+            target[i] = rw_symbolic(size);
+            any = true;
+        }
+    }
+    return any;
+}
+
 static rw_datum reshape_target(rw_model *model, rw_datum tensor, rw_datum wanted) {
     if (tensor.kind != RW_DATUM_TENSOR || wanted.kind != RW_DATUM_LIST)
         return RW_UNKNOWN_DATUM;
@@ -156,7 +171,8 @@ static rw_datum reshape_target(rw_model *model, rw_datum tensor, rw_datum wanted
     // A -1 is undefined when any other size is 0.
     if (computed == 1 && maybe_empty == !is_nonzero(dims, target[last_computed].dim))
         target[last_computed] = rw_int(-1);
-    else if (!all_safe)
+    else if (!all_safe || (computed == 1 && target[last_computed].dim.terms &&
+                           !compute_empty_sizes(dims, target, wanted)))
         return RW_UNKNOWN_DATUM;
     return rw_items_datum(target, wanted.count);
 }
