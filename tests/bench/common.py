@@ -14,13 +14,13 @@ from statistics import median
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("REWIRE_BUILD", "build")
 CASES = ROOT / "tests" / "cases"
-SMOLLM_HELP = "model.onnx of `python -m tests.export DIR llama-gqa-past-dynamo --full-size`"
+REWIRE = BUILD / "tools" / "rewire"
 
 Command = Sequence[str | Path]
 
 
-def output_of(command: Command, given: bytes = b"") -> str:
-    done = subprocess.run(command, input=given, capture_output=True, cwd=ROOT)
+def output_of(command: Command, given: bytes = b"", timeout: float | None = None) -> str:
+    done = subprocess.run(command, input=given, capture_output=True, cwd=ROOT, timeout=timeout)
     if done.returncode:
         words = " ".join(map(str, command))
         said = (done.stdout + done.stderr).decode()
@@ -33,11 +33,15 @@ def build(*targets: str) -> None:
 
 
 def optimize(source: Path, result: Path) -> Command:
-    return [BUILD / "tools" / "rewire", "optimize", source, "-o", result, "--target", "ort"]
+    return [REWIRE, "optimize", source, "-o", result, "--target", "ort"]
 
 
-def run_peer(name: str, source: Path, result: Path) -> float:
-    return float(output_of([sys.executable, "-m", "tests.bench.peers", name, source, result]))
+def run_peer(
+    name: str, source: Path, result: Path, family: str | None = None, timeout: float | None = None
+) -> float:
+    """Returns its seconds, which it prints after whatever the peer has to say."""
+    peer = [sys.executable, "-m", "tests.bench.peers", name, f"--family={family or ''}"]
+    return float(output_of([*peer, source, result], timeout=timeout).split()[-1])
 
 
 @dataclass(frozen=True)

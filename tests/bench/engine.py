@@ -24,7 +24,9 @@ from rewire._run import Run
 
 from . import chart, common, graphs
 from .common import BUILD, CASES, ROOT, Command, Cost, duration, measure, optimize, output_of
-from .peers import PEERS
+
+PEERS = ("onnxscript", "onnxslim", "ort-session")
+SMOLLM_HELP = "model.onnx of `python -m tests.export DIR llama-gqa-past-dynamo --full-size`"
 
 
 @dataclass(frozen=True)
@@ -214,7 +216,7 @@ SECTIONS = {
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tests.bench.engine", description=__doc__)
     parser.add_argument("--only", action="append", choices=SECTIONS, help="run just this section")
-    parser.add_argument("--smollm", type=Path, metavar="FILE", help=common.SMOLLM_HELP)
+    parser.add_argument("--smollm", type=Path, metavar="FILE", help=SMOLLM_HELP)
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the peers' times")
     parser.add_argument("--scratch", metavar="DIR", help="where to put large files")
     parser.add_argument("--small", action="store_true", help="only see that the sections run")

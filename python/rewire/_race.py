@@ -1,0 +1,32 @@
+"""Times several things in turn, so that the machine's changes of pace fall on all of them alike."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Clock = Callable[[], float]
+
+
+def race(
+    runners: Sequence[Callable[[], object]],
+    seconds: float,
+    fewest_rounds: int,
+    clock: Clock = time.perf_counter,
+) -> NDArray[np.float64]:
+    """Returns seconds by round and runner. Each has run once before, to warm up."""
+    for run in runners:
+        run()
+    order = np.random.default_rng(0)
+    rounds: list[NDArray[np.float64]] = []
+    end = clock() + seconds
+    while len(rounds) < fewest_rounds or clock() < end:
+        rounds.append(np.empty(len(runners)))
+        for turn in order.permutation(len(runners)):
+            start = clock()
+            runners[turn]()
+            rounds[-1][turn] = clock() - start
+    return np.array(rounds)
