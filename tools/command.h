@@ -51,6 +51,10 @@ enum {
     OPTION_DISABLE,
     OPTION_ENABLE,
     OPTION_ASSUME,
+    OPTION_SHAPE,
+    OPTION_DIM,
+    OPTION_FREEZE_DEFAULTS,
+    OPTION_KEEP,
     FIRST_OWN_OPTION
 };
 
@@ -62,14 +66,24 @@ enum {
     {"target", required_argument, NULL, OPTION_TARGET}, \
     {"disable", required_argument, NULL, OPTION_DISABLE}, \
     {"enable", required_argument, NULL, OPTION_ENABLE}, \
-    {"assume", required_argument, NULL, OPTION_ASSUME}
+    {"assume", required_argument, NULL, OPTION_ASSUME}, \
+    {"shape", required_argument, NULL, OPTION_SHAPE}, \
+    {"dim", required_argument, NULL, OPTION_DIM}, \
+    {"freeze-defaults", no_argument, NULL, OPTION_FREEZE_DEFAULTS}, \
+    {"keep", required_argument, NULL, OPTION_KEEP}
 #define SELECTION_OPTIONS RUN_OPTIONS, {"only", required_argument, NULL, OPTION_ONLY}
 
 #define IMPORT_HELP \
     "  -I DIR              look for imports in this folder too\n"
 #define RULES_HELP \
     "  --rules FILE.rw     add a file's rules, ahead of the shipped ones\n" IMPORT_HELP
+#define INTERFACE_HELP \
+    "  --shape 'IN=[n, 8]' restate an input's shape, to fix or name its free sizes\n" \
+    "  --dim NAME=N        fix the inputs' size of this name\n" \
+    "  --freeze-defaults   make constants of the initializers that are also inputs\n" \
+    "  --keep NAME         have only these outputs, which may be inner values\n"
 #define RUN_HELP \
+    INTERFACE_HELP \
     "  --target onnx|ort   emit standard operators only (the default), or ONNX Runtime's too\n" \
     RULES_HELP \
     "  --assume NAME[=N]   grant an assumption\n" \

@@ -23,7 +23,7 @@ Tracer: TypeAlias = Callable[[Event], object]
 
 
 class Options(TypedDict, total=False):
-    """The flags of `rewire optimize` that choose rules. All but `target` take one or several."""
+    """The flags of `rewire optimize` that shape a run. One that repeats takes one or several."""
 
     target: str
     rules: StrPath | Iterable[StrPath]
@@ -32,6 +32,10 @@ class Options(TypedDict, total=False):
     only: str | Iterable[str]
     disable: str | Iterable[str]
     enable: str | Iterable[str]
+    shape: str | Iterable[str] | Mapping[str, Iterable[int | str | None]]
+    dim: str | Iterable[str] | Mapping[str, int]
+    freeze_defaults: bool
+    keep: str | Iterable[str]
 
 
 class Search(NamedTuple):
@@ -47,6 +51,21 @@ def _assumptions(assume: str | Iterable[str] | Mapping[str, int]) -> str | Itera
     if isinstance(assume, Mapping):
         return [k if v is True else f"{k}={v}" for k, v in assume.items() if v is not False]
     return assume
+
+
+def _dims(dim: str | Iterable[str] | Mapping[str, int]) -> str | Iterable[str]:
+    return [f"{name}={size}" for name, size in dim.items()] if isinstance(dim, Mapping) else dim
+
+
+def _shapes(
+    shape: str | Iterable[str] | Mapping[str, Iterable[int | str | None]],
+) -> str | Iterable[str]:
+    if not isinstance(shape, Mapping):
+        return shape
+    return [
+        f"{name}=[{', '.join('?' if size is None else str(size) for size in sizes)}]"
+        for name, sizes in shape.items()
+    ]
 
 
 class Run(ExitStack):
@@ -117,12 +136,18 @@ class Run(ExitStack):
             self.add_rules(files, _each(options.get("import_folders") or ()), search)
         if (only := options.get("only")) is not None and not only:
             raise OptionError("`only` is empty; to run no rule, give disable='*'")
+        if (keep := options.get("keep")) is not None and not keep:
+            raise OptionError("`keep` is empty, and a model needs an output")
+        self.c.rw_options_set_freeze_defaults(self.options, options.get("freeze_defaults", False))
         for setter, values in (
             (self.c.rw_options_set_target, options.get("target")),
             (self.c.rw_options_assume, _assumptions(options.get("assume", ()))),
             (self.c.rw_options_only, options.get("only")),
             (self.c.rw_options_disable, options.get("disable")),
             (self.c.rw_options_enable, options.get("enable")),
+            (self.c.rw_options_shape, _shapes(options.get("shape", ()))),
+            (self.c.rw_options_dim, _dims(options.get("dim", ()))),
+            (self.c.rw_options_keep, options.get("keep")),
         ):
             for value in _each(values or ()):
                 setter(self.options, value)

@@ -22,5 +22,10 @@ runtime_sources += files(
   'attempt/tracing.c',
   'attempt/zero_sign.c',
   'example.c',
+  'interface/choices.c',
+  'interface/interface.c',
+  'interface/outputs.c',
+  'interface/request.c',
+  'interface/sizes.c',
   'optimize.c',
 )

@@ -1,12 +1,14 @@
 // A run: prepare the graph, and then bring each phase to its fixed point.
 #include "runtime/engine/attempt/tracing.h"
 #include "runtime/engine/edit/simplify.h"
+#include "runtime/engine/interface/interface.h"
 #include "runtime/engine/plan/stats.h"
 
 enum { BASE_BUDGET = 10000, BUDGET_PER_NODE = 16, LOOP_WINDOW = 256 };
 
 typedef struct run {
     rw_plan plan;
+    rw_interface interface;
     rw_editor editor;
     rw_rule_index index;
     rw_attempt attempt;
@@ -86,10 +88,15 @@ static void run_phase(run *self, size_t phase) {
     self->phase = phase;
     if (self->attempt.tracing)
         rw_trace_phase(self->attempt.tracing, self->plan.phases.items[phase].name);
-    if (rw_index_enter_phase(&self->index, model, &self->plan, phase))
+    bool has_rules = rw_index_enter_phase(&self->index, model, &self->plan, phase);
+    bool marked =
+        has_rules && phase + 1 < self->plan.phases.count && rw_mark_outputs(&self->editor);
+    if (has_rules)
         rw_graph_walk(model->graph, queue_if_root, self);
     for (rw_node *node = NULL; (node = rw_editor_next(&self->editor));)
         visit(self, node);
+    if (marked)
+        rw_unmark_outputs(&self->editor);
 }
 
 static void check_not_private(void *model, rw_node *node) {
@@ -106,7 +113,9 @@ static void rewrite(run *self, const rw_options *options) {
     rw_arena_take(&model->scratch, 1, 1);
 
     model->edited = model->broken = true;
+    rw_interface_change(&self->interface);
     rw_prepare(&self->editor);
+    rw_interface_check(&self->interface);
     if (options->verify)
         rw_model_verify(model, "preparation");
     self->budget = BASE_BUDGET + BUDGET_PER_NODE * (size_t)model->node_count;
@@ -114,6 +123,7 @@ static void rewrite(run *self, const rw_options *options) {
         run_phase(self, phase);
     run_phase(self, self->plan.phases.count - 1);
     rw_graph_walk(model->graph, check_not_private, model);
+    rw_interface_finish(&self->interface);
     rw_model_sort(model);
     model->broken = false;
 
@@ -123,13 +133,18 @@ static void rewrite(run *self, const rw_options *options) {
 static const rw_stats *optimize(rw_model *model, const rw_options *options) {
     if (model->broken)
         rw_fail(&model->trap, RW_ERROR_ARGUMENT, "an earlier error left the model half rewritten");
+    bool changes_interface = rw_interface_is_asked(options);
+    if (changes_interface && model->dims)
+        rw_fail(&model->trap, RW_ERROR_ARGUMENT,
+                "only a model's first run can change its inputs and outputs");
     run *self = RW_NEW(&model->arena, run);
+    self->interface = (rw_interface){.model = model, .options = options};
     self->editor.model = model;
     self->editor.attempt = &self->attempt;
     rw_plan_make(&self->plan, model, options);
     rw_attempt_init(&self->attempt, &self->editor, &self->plan, options);
     rw_stats *stats = rw_stats_begin(model);
-    if (!self->plan.idle)
+    if (!self->plan.idle || changes_interface)
         rewrite(self, options);
     rw_stats_end(stats, model, &self->plan);
     return stats;

@@ -25,6 +25,11 @@ rw_dim rw_resolve_safely(rw_dim dim) {
     return rw_resolve(dim);
 }
 
+const char *rw_dim_name(rw_dim dim) {
+    const rw_atom *atom = rw_dim_atom(rw_resolve(dim));
+    return atom && atom->kind == RW_ATOM_INPUT ? atom->name : NULL;
+}
+
 bool rw_dim_number(rw_dim dim, int64_t *number) {
     if (dim.terms)
         dim = rw_resolve_safely(dim);

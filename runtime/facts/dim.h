@@ -48,6 +48,9 @@ rw_dims *rw_dims_new(rw_model *model);
 // Whether a dimension is a known number, which is then stored.
 bool rw_dim_number(rw_dim dim, int64_t *number);
 
+// The name that the model's inputs give this very size, or NULL.
+const char *rw_dim_name(rw_dim dim);
+
 // Arithmetic never fails: what overflows or cannot be expressed is a new unknown.
 rw_dim rw_dim_add(rw_dims *dims, rw_dim a, rw_dim b);
 rw_dim rw_dim_subtract(rw_dims *dims, rw_dim a, rw_dim b);

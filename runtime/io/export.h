@@ -2,6 +2,7 @@
 // arena of the save.
 #pragma once
 
+#include "runtime/io/declarations.h"
 #include "runtime/io/message.h"
 
 // The message of a model that has been edited and sorted. (export.c)
@@ -33,6 +34,12 @@ rw_names rw_name_everything(rw_model *model);
 
 // A name that no value has, made from `base`.
 const char *rw_new_value_name(rw_names *names, const char *base);
+
+// ---- Declarations (declarations.c)
+
+// A copy of `old`, which may be NULL, that declares this instead, unless the type is unknown.
+Onnx__ValueInfoProto *rw_declare(rw_arena *arena, const Onnx__ValueInfoProto *old,
+                                 const rw_declaration *declaration);
 
 // ---- Declared shapes (annotations.c)
 

@@ -1,6 +1,7 @@
 runtime_sources += files(
   'annotations.c',
   'build.c',
+  'declarations.c',
   'decode.c',
   'draft.c',
   'encode.c',

@@ -27,6 +27,15 @@ void rw_message_walk(ProtobufCMessage *message, rw_message_visitor *visit, void 
     }
 }
 
+void *rw_message_derive(rw_arena *arena, const ProtobufCMessageDescriptor *type,
+                        const void *original) {
+    if (original)
+        return rw_arena_copy(arena, original, 1, type->sizeof_message);
+    void *message = rw_arena_take(arena, 1, type->sizeof_message);
+    protobuf_c_message_init(type, message);
+    return message;
+}
+
 uint64_t rw_payload_add(rw_model *model, rw_payload payload) {
     RW_PUSH(&model->arena, &model->io->payloads, payload);
     return model->io->payloads.count - 1;

@@ -16,6 +16,12 @@ void rw_message_walk(ProtobufCMessage *message, rw_message_visitor *visit, void 
 #define RW_AS(type, name, message)                                                                 \
     ((message)->descriptor == &onnx__##name##__descriptor ? (type *)(message) : NULL)
 
+// A shallow copy of `original`, or an empty message if that is NULL.
+void *rw_message_derive(rw_arena *arena, const ProtobufCMessageDescriptor *type,
+                        const void *original);
+#define RW_DERIVE(arena, name, original)                                                           \
+    rw_message_derive(arena, &onnx__##name##__descriptor, original)
+
 // The index that a marker gives to a new payload.
 uint64_t rw_payload_add(rw_model *model, rw_payload payload);
 rw_payload rw_payload_at(rw_model *model, const void *index);

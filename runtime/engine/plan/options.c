@@ -87,6 +87,23 @@ void rw_options_set_verify(rw_options *options, bool verify) {
         options->verify = verify;
 }
 
+void rw_options_dim(rw_options *options, const char *dim) {
+    add(options, (rw_option){RW_OPTION_DIM, .text = dim});
+}
+
+void rw_options_shape(rw_options *options, const char *shape) {
+    add(options, (rw_option){RW_OPTION_SHAPE, .text = shape});
+}
+
+void rw_options_keep(rw_options *options, const char *name) {
+    add(options, (rw_option){RW_OPTION_KEEP, .text = name});
+}
+
+void rw_options_set_freeze_defaults(rw_options *options, bool freeze) {
+    if (options)
+        options->freeze_defaults = freeze;
+}
+
 const rw_option *rw_option_next(const rw_options *options, rw_option_kind kind,
                                 const rw_option *option) {
     size_t next = option ? (size_t)(option - options->given.items) + 1 : 0;

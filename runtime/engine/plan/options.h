@@ -14,6 +14,10 @@ typedef enum rw_option_kind {
     RW_OPTION_STOP_AFTER,
     RW_OPTION_TRACER,
     RW_OPTION_GUARD,
+    RW_OPTION_DIM,
+    RW_OPTION_SHAPE,
+    RW_OPTION_KEEP,
+    RW_OPTION_SLICE,
 } rw_option_kind;
 
 typedef struct rw_option {
@@ -32,6 +36,7 @@ struct rw_options {
     RW_VECTOR(rw_option) given; // in order
     bool *failed_guards;        // see rw_options_watch_guards
     bool verify;
+    bool freeze_defaults;
     bool out_of_memory;
 };
 

@@ -89,6 +89,12 @@ RW_API void rw_options_add_guard(rw_options *options, const char *name, rw_guard
 // Checks the graph's invariants after every rewrite, at a cost that grows with the graph.
 RW_API void rw_options_set_verify(rw_options *options, bool verify);
 
+// These change the model's inputs and outputs, in this order, and only in its first run.
+RW_API void rw_options_shape(rw_options *options, const char *shape); // "INPUT=[batch, 128]"
+RW_API void rw_options_dim(rw_options *options, const char *dim);     // "NAME=N"
+RW_API void rw_options_set_freeze_defaults(rw_options *options, bool freeze);
+RW_API void rw_options_keep(rw_options *options, const char *name); // once for each output
+
 // ---- Rewriting
 
 // Returns statistics that live until the model is freed. If it fails after it began to edit, the

@@ -1,0 +1,39 @@
+// What the main graph declares of its inputs, outputs and inner values, for a run that is asked to
+// change that.
+#pragma once
+
+#include "runtime/graph/graph.h"
+
+typedef struct rw_declared_size {
+    int64_t number;   // -1 if the size is free
+    const char *name; // of a free size; NULL if it has none
+} rw_declared_size;
+
+#define RW_FREE_SIZE ((rw_declared_size){.number = -1})
+
+typedef struct rw_declaration {
+    rw_type type; // RW_UNKNOWN if there is none, or it is not a tensor's
+    int rank;     // -1 if there is no shape
+    rw_declared_size sizes[RW_MAX_RANK];
+} rw_declaration;
+
+rw_declaration rw_value_declaration(const rw_value *value);
+rw_declaration rw_output_declaration(const rw_model *model, size_t index);
+const char *rw_output_name(const rw_model *model, size_t index);
+const rw_tensor *rw_input_default(const rw_value *input); // NULL if it has none
+
+// What the facts say of a value, as far as numbers and the names of the inputs' sizes can.
+rw_declaration rw_proved_declaration(const rw_value *value);
+
+// These keep the rest of a declaration, such as its doc string, and do nothing if the type is
+// unknown.
+void rw_declare_value(rw_value *value, const rw_declaration *declaration);
+void rw_declare_output(rw_model *model, size_t index, const rw_declaration *declaration);
+
+// Makes these named values of the main graph its only outputs.
+void rw_choose_outputs(rw_model *model, rw_value *const *values, size_t count);
+
+// Takes inputs off the main graph: those that have a default, which becomes a constant, or those
+// that nothing reads.
+void rw_freeze_defaults(rw_model *model);
+void rw_drop_unread_inputs(rw_model *model);
