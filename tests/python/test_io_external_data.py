@@ -85,6 +85,47 @@ def test_a_hugging_face_cache_is_read_and_its_blobs_are_never_written(tmp_path):
     assert {path: path.read_bytes() for path in blobs.iterdir()} == before
 
 
+def in_hub(hub, graph_at, data_at, snapshot="models--a--b/snapshots/main/onnx"):
+    """Lays a model out as huggingface_hub does, with links that end at the given places."""
+    model = save_external(MODEL, hub / snapshot / "model.onnx", location="weights")
+    for path, place in ((model, graph_at), (model.with_name("weights"), data_at)):
+        blob = hub / snapshot.split("/")[0] / "blobs" / path.name
+        for target in (hub / place, blob):
+            target.parent.mkdir(parents=True, exist_ok=True)
+        path.rename(hub / place)
+        blob.symlink_to(os.path.relpath(hub / place, blob.parent))
+        path.symlink_to(os.path.relpath(blob, path.parent))
+    return model
+
+
+@pytest.mark.parametrize("graph_at", ["blobs/ab/ab12", "models--a--b/blobs/1"])
+@pytest.mark.parametrize("data_at", ["blobs/cd/cd34", "models--a--b/blobs/2"])
+def test_the_store_that_a_whole_cache_shares_is_read(tmp_path, graph_at, data_at):
+    model = in_hub(tmp_path, graph_at, data_at)
+    before = [(tmp_path / place).read_bytes() for place in (graph_at, data_at)]
+    for output in (tmp_path / "out.onnx", model):
+        resave(model, output, "touch")
+        assert_holds(output)
+    assert [(tmp_path / place).read_bytes() for place in (graph_at, data_at)] == before
+
+
+@pytest.mark.parametrize(
+    ("data_at", "snapshot"),
+    [
+        ("../token", "models--a--b/snapshots/main"),
+        ("../blobs/cd/cd34", "models--a--b/snapshots/main"),
+        ("blobs-of-mine/cd34", "models--a--b/snapshots/main"),
+        ("models--c--d/blobs/2", "models--a--b/snapshots/main"),
+        ("models--a--b/refs/main", "models--a--b/snapshots/main"),
+        ("blobs/cd/cd34", "models--a--b/copies/main"),
+        ("blobs/cd/cd34", "project/snapshots/main"),
+    ],
+)
+def test_a_cache_opens_no_other_way_out(tmp_path, data_at, snapshot):
+    model = in_hub(tmp_path / "hub", "blobs/ab/ab12", data_at, snapshot)
+    assert_refused(model, "outside the model's folder")
+
+
 def test_data_beside_the_file_that_a_link_leads_to(source, tmp_path):
     (tmp_path / "latest.onnx").symlink_to(source)
     resave(tmp_path / "latest.onnx", tmp_path / "out.onnx")
