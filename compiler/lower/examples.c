@@ -100,12 +100,11 @@ static void grant(example *in, const rw_syntax *option) {
 }
 
 static rw_table_example lower_example(rw_program *program, const rw_module *module,
-                                      const rw_syntax *syntax) {
+                                      const rw_syntax *syntax, const char *target) {
     rw_pack_builder *tables = &program->tables;
     rw_lowering lowering = rw_lower_begin(program);
     example in = {.lowering = &lowering, .scope = rw_scope_new(&lowering, module, NULL)};
     rw_table_example row = {.fires = (syntax->marks & RW_MARK_FIRES) != 0, .opset = DEFAULT_OPSET};
-    const char *target = "onnx";
     RW_EACH_ITEM(item, syntax) {
         if (item->kind == RW_SYNTAX_OPSET) {
             row.opset = rw_program_opset(program, item->left);
@@ -137,8 +136,9 @@ static rw_table_example lower_example(rw_program *program, const rw_module *modu
 
 rw_range rw_lower_examples(rw_program *program, const rw_module *module, const rw_syntax *rule) {
     size_t first = program->tables.examples.count;
+    const char *target = rw_lower_rule_target(module, rule);
     RW_EACH_ITEM(clause, rule)
         if (clause->kind == RW_SYNTAX_EXAMPLE)
-            RW_ADD_ROW(&program->tables, examples, lower_example(program, module, clause));
+            RW_ADD_ROW(&program->tables, examples, lower_example(program, module, clause, target));
     return RW_ROWS_SINCE(&program->tables, examples, first);
 }

@@ -85,7 +85,7 @@ typedef struct rw_lowering {
     bool preserves_shape;
 
     bool makes_nodes;
-    rw_declared_op *expanding; // the private operator whose body this is
+    rw_declared_op *expanding; // the operator whose body this is
     rw_index_vector replaced;
     bool replaces_root, replaces_main_root;
 } rw_lowering;
@@ -349,7 +349,43 @@ typedef RW_VECTOR(rw_arm) rw_arms;
 
 rw_arms rw_lower_arms(rw_program *program, const rw_syntax *rule);
 
+// ---- declaration/sizes.c
+
+// The names that an operator's shapes and body may use.
+typedef struct rw_signature {
+    rw_lowering *lowering;
+    const rw_declared_version *version;
+    rw_scope *scope;
+    rw_index slots[RW_MAX_PARAMS]; // of the parameters, which the caller fills
+    rw_index_vector statements;    // that bind the other names
+    rw_index_vector tests;         // of the operands' shapes
+} rw_signature;
+
+rw_signature rw_lower_signature(rw_lowering *lowering, const rw_declared_version *version);
+void rw_lower_type_variables(rw_signature *self);
+
+// A block that binds the signature's names, and then gives an expression.
+rw_index rw_lower_after_signature(rw_signature *self, const rw_syntax *syntax, rw_index expr);
+void rw_lower_shapes(rw_program *program, const rw_declared_version *version,
+                     rw_table_meaning *meaning);
+
+// ---- declaration/bodies.c
+
+// Covers the used operators from `first` on, and those that their bodies use. Gives their end.
+size_t rw_lower_meanings(rw_program *program, size_t first);
+void rw_lower_check_body_ends(rw_lowering *lowering, rw_declared_op *op);
+
+// ---- declaration/clauses.c
+
+void rw_lower_clauses(rw_program *program);
+
+// The target that a rule's phase is for, or else the default one.
+const char *rw_lower_rule_target(const rw_module *module, const rw_syntax *rule);
+
 // ---- rules.c and examples.c
 
+rw_subject rw_lower_begin_match(rw_lowering *lowering);
+rw_table_rule rw_lower_rule_row(rw_program *program, const rw_module *module,
+                                const rw_syntax *declaration, const char *name);
 const rw_pack *rw_lower_program(rw_program *program, const char *name);
 rw_range rw_lower_examples(rw_program *program, const rw_module *module, const rw_syntax *rule);

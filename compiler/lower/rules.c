@@ -1,4 +1,4 @@
-// Lowers rules and the bodies of private operators, and checks what no rule uses.
+// Lowers rules, and checks what no rule uses.
 #include "compiler/lower/lower.h"
 
 enum { MAX_FORMS = 1024 };
@@ -17,7 +17,7 @@ typedef struct arm {
     RW_VECTOR(loop) loops;
 } arm;
 
-static rw_subject begin_match(rw_lowering *lowering) {
+rw_subject rw_lower_begin_match(rw_lowering *lowering) {
     return (rw_subject){rw_lower_slot(lowering), RW_SCALAR(TENSOR), .is_present = true};
 }
 
@@ -41,7 +41,7 @@ static void lower_form(const arm *of) {
         rw_scope_add(&lowering, scope, at->name, NULL)->op = at->ops.items[at->current];
     }
     const rw_syntax *pattern = of->syntax->match->left, *const *clauses = of->syntax->clauses.items;
-    rw_subject root = begin_match(&lowering);
+    rw_subject root = rw_lower_begin_match(&lowering);
     rw_lower_find_dimensions(&lowering, scope, pattern);
     rw_lower_root_statement(&lowering, scope, pattern, root);
     rw_lower_deferred_tests(&lowering);
@@ -127,10 +127,10 @@ static const rw_syntax *only_clause(rw_program *program, const rw_syntax *rule, 
     return found;
 }
 
-static rw_table_rule new_rule(rw_program *program, const rw_module *module,
-                              const rw_syntax *declaration, const char *name) {
+rw_table_rule rw_lower_rule_row(rw_program *program, const rw_module *module,
+                                const rw_syntax *declaration, const char *name) {
     rw_pack_builder *tables = &program->tables;
-    rw_table_rule row = {.off = RW_NO_INDEX};
+    rw_table_rule row = {.off = RW_NO_INDEX, .flags = module->is_shipped ? RW_RULE_SHIPPED : 0};
     row.name = rw_pack_builder_string(tables, name);
     row.group = rw_pack_builder_string(tables, module->stem);
     row.doc = rw_pack_builder_string(tables, rw_source_doc(program->arena, declaration->span));
@@ -147,17 +147,17 @@ static void lower_rule(rw_program *program, const rw_module *module, const rw_sy
         rw_program_duplicate(program, syntax->left, first->syntax->left);
     rw_program_define(program, RW_SPACE_RULE, module, syntax);
 
-    rw_table_rule row = new_rule(program, module, syntax, syntax->left->text);
+    rw_table_rule row = rw_lower_rule_row(program, module, syntax, syntax->left->text);
     const rw_syntax *off = only_clause(program, syntax, RW_SYNTAX_OFF, "off");
     if (off)
         row.off = rw_pack_builder_string(tables, off->left->text);
     size_t first_form = tables->forms.count;
     rw_arms arms = rw_lower_arms(program, syntax);
-    row.flags = RW_RULE_PRESERVES_SHAPE;
+    row.flags |= RW_RULE_PRESERVES_SHAPE;
     for (size_t i = 0; i < arms.count; i++) {
         lower_arm(program, module, &arms.items[i]);
         if (!arms.items[i].preserves_shape)
-            row.flags = 0;
+            row.flags &= ~(uint32_t)RW_RULE_PRESERVES_SHAPE;
     }
     row.phase = phase;
     row.forms = RW_ROWS_SINCE(tables, forms, first_form);
@@ -176,62 +176,10 @@ static void lower_rules(rw_program *program, const rw_module *module) {
     }
 }
 
-static void lower_expansion(rw_program *program, rw_declared_op *op) {
-    rw_pack_builder *tables = &program->tables;
-    const rw_declared_version *version = op->newest;
-    const rw_syntax *name = version->syntax->left;
-    rw_lowering lowering = rw_lower_begin(program);
-    rw_scope *scope = rw_scope_new(&lowering, version->module, NULL);
-    rw_index root = begin_match(&lowering).slot, node = rw_lower_slot(&lowering);
-    RW_EMIT(&lowering, name, NODE, .a = root, .b = op->index, .c = node);
-    for (size_t i = 0; i < version->params.count; i++) {
-        const rw_declared_row *param = &version->params.items[i];
-        rw_variable *variable =
-            rw_lower_variable(&lowering, rw_declared_kind(&param->row), RW_IS_BOUND);
-        rw_scope_add(&lowering, scope, param->syntax->left, variable);
-        RW_EMIT(&lowering, param->syntax, PARAM, .a = node, .b = param->row.key,
-                .c = variable->slot);
-    }
-    rw_table_form form = rw_lower_finish_steps(&lowering, scope, name);
-    lowering.expanding = op;
-    RW_ADD_ROW(tables, rewrites, rw_lower_rewrite(&lowering, scope, version->syntax->right));
-    form.rewrites = RW_ROWS_SINCE(tables, rewrites, tables->rewrites.count - 1);
-    form.slot_count = lowering.slot_count;
-    RW_ADD_ROW(tables, forms, form);
-
-    rw_table_rule row = new_rule(program, version->module, version->syntax,
-                                 rw_arena_format(program->arena, "expand_%s", op->type));
-    row.flags = RW_RULE_EXPANSION | RW_RULE_PRESERVES_SHAPE;
-    row.forms = RW_ROWS_SINCE(tables, forms, tables->forms.count - 1);
-    RW_ADD_ROW(tables, rules, row);
-}
-
-// Covers the used operators from `first` on, and those that their bodies use. Gives their end.
-static size_t lower_expansions(rw_program *program, size_t first) {
-    for (; first < program->used_ops.count; first++)
-        if (program->used_ops.items[first]->flags & RW_OP_PRIVATE)
-            lower_expansion(program, program->used_ops.items[first]);
-    return first;
-}
-
-static void check_expansion_ends(rw_lowering *lowering, rw_declared_op *op) {
-    const rw_syntax *name = op->newest->syntax->left;
-    if (op->visit == RW_VISITING)
-        RW_FAULT(lowering, RECURSION, name, "`%s` is defined in terms of itself", op->spelling);
-    if (op->visit != RW_UNVISITED)
-        return;
-    op->visit = RW_VISITING;
-    rw_lower_enter(lowering, name);
-    for (size_t i = 0; i < op->needs.count; i++)
-        check_expansion_ends(lowering, op->needs.items[i]);
-    rw_lower_leave(lowering);
-    op->visit = RW_VISITED;
-}
-
 // Nothing is known of the arguments here, so only faults that every use would have are found.
 static void check_callable(rw_program *program, rw_definition *callable) {
     rw_lowering lowering = rw_lower_begin(program);
-    rw_subject subject = begin_match(&lowering);
+    rw_subject subject = rw_lower_begin_match(&lowering);
     rw_scope *parameters = rw_scope_new(&lowering, callable->module, NULL);
     lowering.makes_nodes = callable->syntax->kind == RW_SYNTAX_FN;
     RW_EACH_ITEM(name, callable->syntax) {
@@ -253,6 +201,22 @@ static bool needs_checking(const rw_module *module) {
     return module->is_named || !module->is_shipped;
 }
 
+// Other packs, and the nodes of a model, need these even if no rule here names them.
+static void share_operators(rw_program *program) {
+    rw_lowering lowering = rw_lower_begin(program);
+    for (size_t i = 0; i < program->definitions[RW_SPACE_OPERATOR].count; i++) {
+        const rw_definition *definition = program->definitions[RW_SPACE_OPERATOR].items[i];
+        rw_declared_op *op = definition->op;
+        if (!needs_checking(definition->module) || op->flags & RW_OP_PRIVATE)
+            continue;
+        for (size_t j = 0; j < op->versions.count; j++) {
+            const rw_declared_version *version = op->versions.items[j];
+            if (version->target || version->has_sizes || version->syntax->right)
+                rw_lower_op_index(&lowering, op);
+        }
+    }
+}
+
 static void check_the_unused(rw_program *program, size_t expanded) {
     rw_lowering lowering = rw_lower_begin(program);
     for (size_t i = 0; !program->keeps_examples && i < program->definitions[RW_SPACE_RULE].count;
@@ -265,9 +229,9 @@ static void check_the_unused(rw_program *program, size_t expanded) {
         if (needs_checking(definition->module))
             rw_lower_op_index(&lowering, definition->op);
     }
-    lower_expansions(program, expanded);
+    rw_lower_meanings(program, expanded);
     for (size_t i = 0; i < program->used_ops.count; i++)
-        check_expansion_ends(&lowering, program->used_ops.items[i]);
+        rw_lower_check_body_ends(&lowering, program->used_ops.items[i]);
     for (size_t i = 0; i < program->definitions[RW_SPACE_CALLABLE].count; i++) {
         rw_definition *callable = program->definitions[RW_SPACE_CALLABLE].items[i];
         if (!needs_checking(callable->module))
@@ -285,7 +249,9 @@ static void check_the_unused(rw_program *program, size_t expanded) {
 const rw_pack *rw_lower_program(rw_program *program, const char *name) {
     for (size_t i = 0; i < program->named.count; i++)
         lower_rules(program, program->named.items[i]);
-    size_t expanded = lower_expansions(program, 0);
+    rw_lower_clauses(program);
+    share_operators(program);
+    size_t expanded = rw_lower_meanings(program, 0);
     const rw_pack *pack = rw_pack_builder_finish(&program->tables, name);
     check_the_unused(program, expanded);
     return pack;

@@ -75,11 +75,6 @@ rw_definition *rw_program_require(rw_program *program, rw_space space, const rw_
     return NULL;
 }
 
-void rw_program_check_target(rw_program *program, const rw_module *module, const rw_syntax *name) {
-    if (strcmp(name->text, "onnx") != 0)
-        rw_program_require(program, RW_SPACE_TARGET, module, name);
-}
-
 void rw_program_duplicate(rw_program *program, const rw_syntax *name, const rw_syntax *first) {
     RW_REPORT(program, DUPLICATE, name, "`%s` is already declared at %s", name->text,
               rw_source_position(program->arena, first->span));
@@ -170,14 +165,6 @@ static void declare_assumption(rw_program *program, const rw_module *module,
     RW_ADD_ROW(tables, assumptions, row);
 }
 
-static void declare_target(rw_program *program, const rw_module *module,
-                           const rw_syntax *declaration) {
-    const char *name = declaration->left->text;
-    if (strcmp(name, "onnx") != 0 && !rw_map_find_named(&program->spaces[RW_SPACE_TARGET], name))
-        RW_ADD_ROW(&program->tables, targets, rw_pack_builder_string(&program->tables, name));
-    rw_program_define(program, RW_SPACE_TARGET, module, declaration);
-}
-
 static void declare_once(rw_program *program, rw_space space, const rw_module *module,
                          const rw_syntax *declaration) {
     const rw_definition *definition = rw_program_define(program, space, module, declaration);
@@ -197,22 +184,32 @@ static void declare(rw_program *program, const rw_module *module, const rw_synta
         break;
     case RW_SYNTAX_PHASE: declare_phase(program, module, declaration); break;
     case RW_SYNTAX_ASSUMPTION: declare_assumption(program, module, declaration); break;
-    case RW_SYNTAX_TARGET: declare_target(program, module, declaration); break;
+    case RW_SYNTAX_TARGET: rw_program_declare_target(program, module, declaration); break;
     default: break;
     }
+}
+
+// These may name what their file declares further down.
+static void declare_late(rw_program *program, const rw_module *module,
+                         const rw_syntax *declaration) {
+    if (declaration->kind == RW_SYNTAX_OP)
+        rw_program_declare_op(program, module, declaration);
+    else if (declaration->kind == RW_SYNTAX_TARGET)
+        rw_program_check_descent(program, module, declaration);
+    else if (declaration->kind == RW_SYNTAX_PHASE && declaration->third)
+        rw_program_check_target(program, module, declaration->third->left);
 }
 
 void rw_program_declare(rw_program *program) {
     rw_pack_builder *tables = &program->tables;
     RW_PUSH(program->arena, &program->phases, (rw_declared_phase){"start", .always = true});
-    RW_ADD_ROW(tables, targets, rw_pack_builder_string(tables, "onnx"));
+    RW_ADD_ROW(tables, targets, rw_pack_builder_string(tables, RW_DEFAULT_TARGET));
     for (size_t i = 0; i < program->ordered.count; i++) {
         const rw_module *module = program->ordered.items[i];
         RW_EACH_ITEM(declaration, module->syntax)
             declare(program, module, declaration);
         RW_EACH_ITEM(declaration, module->syntax)
-            if (declaration->kind == RW_SYNTAX_OP)
-                rw_program_declare_op(program, module, declaration);
+            declare_late(program, module, declaration);
     }
     for (size_t i = 0; i < program->phases.count; i++) {
         rw_declared_phase phase = program->phases.items[i];

@@ -60,6 +60,7 @@ typedef struct rw_declared_param {
 typedef struct rw_declared_row {
     rw_table_param row; // lacking its name and default
     const rw_syntax *syntax;
+    const rw_syntax *sizes; // the LIST of its shape, or NULL
 } rw_declared_row;
 
 typedef struct rw_declared_version {
@@ -68,6 +69,7 @@ typedef struct rw_declared_version {
     uint32_t since, until; // `until` is 0 if it was left out
     uint32_t last;         // the last opset of its domain
     const char *target;
+    bool has_sizes;
     RW_VECTOR(rw_declared_row) params, results;
 } rw_declared_version;
 
@@ -82,9 +84,15 @@ struct rw_declared_op {
     bool has_variadic_results;
     rw_type_set result_types;          // of the first result
     rw_index index;                    // in the tables, or RW_NO_INDEX while it is unused
-    RW_VECTOR(rw_declared_op *) needs; // the private operators that its body makes
+    RW_VECTOR(rw_declared_op *) needs; // the operators that its bodies make
     enum { RW_UNVISITED, RW_VISITING, RW_VISITED } visit;
 };
+
+typedef struct rw_declared_target {
+    const char *name;
+    const rw_syntax *parent; // NULL unless it says `extends`
+    bool is_listed;          // in the tables
+} rw_declared_target;
 
 typedef struct rw_declared_phase {
     const char *name;
@@ -105,7 +113,7 @@ typedef struct rw_program {
     RW_VECTOR(rw_module *) modules;
     RW_VECTOR(rw_module *) ordered; // each after its imports
     RW_VECTOR(rw_module *) named;   // those whose rules are compiled
-    rw_map spaces[RW_SPACE_COUNT], op_map;
+    rw_map spaces[RW_SPACE_COUNT], op_map, target_map;
     RW_VECTOR(rw_definition *) definitions[RW_SPACE_COUNT];
     RW_VECTOR(rw_declared_op *) used_ops;
     RW_VECTOR(rw_declared_phase) phases;
@@ -152,7 +160,6 @@ rw_definition *rw_program_require(rw_program *program, rw_space space, const rw_
                                   const rw_syntax *name);
 void rw_program_offer(const rw_program *program, rw_space space, const rw_module *module,
                       rw_spelling *spelling);
-void rw_program_check_target(rw_program *program, const rw_module *module, const rw_syntax *name);
 void rw_program_duplicate(rw_program *program, const rw_syntax *name, const rw_syntax *first);
 rw_index rw_program_phase(const rw_program *program, const char *name);
 
@@ -164,6 +171,30 @@ uint32_t rw_program_opset(rw_program *program, const rw_syntax *number);
 // The set that a name means in a file, or NULL.
 const rw_declared_set *rw_program_set(rw_program *program, const rw_module *module,
                                       const rw_syntax *name);
+
+// ---- targets.c
+
+void rw_program_declare_target(rw_program *program, const rw_module *module,
+                               const rw_syntax *declaration);
+
+// Both need all that the file declares.
+void rw_program_check_descent(rw_program *program, const rw_module *module,
+                              const rw_syntax *declaration);
+void rw_program_check_target(rw_program *program, const rw_module *module, const rw_syntax *name);
+
+// NULL for the root.
+const char *rw_program_parent(const rw_program *program, const char *target);
+
+// ---- signatures.c
+
+// NULL if it is too large.
+rw_declared_version *rw_program_read_version(rw_program *program, const rw_module *module,
+                                             const rw_syntax *declaration);
+
+// A copy of `base` with the opsets, target and element types of `retyping`, a version that has no
+// parameters. It adds to `used` a bit for each constraint that applies.
+rw_declared_version *rw_program_retype(rw_program *program, const rw_declared_version *base,
+                                       const rw_declared_version *retyping, uint32_t *used);
 
 // ---- operators.c
 

@@ -4,6 +4,7 @@
 
 #include "rewire/tracers.h"
 #include "runtime/engine/example.h"
+#include "runtime/engine/plan/targets.h"
 #include "runtime/examples/tester.h"
 
 typedef struct sample {
@@ -19,10 +20,22 @@ typedef struct sample {
 
 // ---- One run
 
+static void drop_switches(rw_arena *arena, rw_pack *pack) {
+    rw_table_clause *clauses = rw_arena_take(arena, pack->clauses_count, sizeof *clauses);
+    uint32_t count = 0;
+    for (size_t i = 0; i < pack->clauses_count; i++)
+        if (pack->clauses[i].kind != RW_CLAUSE_DISABLE)
+            clauses[count++] = pack->clauses[i];
+    pack->clauses = clauses;
+    pack->clauses_count = count;
+}
+
 // The pack with no rule but the sample's, if `with_rule`, and the bodies of private operators.
 static const rw_pack *isolate(const sample *self, bool with_rule) {
     rw_arena *arena = &self->tester->arena;
-    rw_pack *pack = rw_arena_copy(arena, self->tester->pack, 1, sizeof *pack);
+    rw_pack *pack = RW_NEW(arena, rw_pack);
+    *pack = rw_pack_widened(self->tester->pack);
+    drop_switches(arena, pack);
     rw_table_rule *rules = rw_arena_take(arena, pack->rules_count, sizeof *rules);
     uint32_t count = 0;
     for (const rw_table_rule *rule = pack->rules; rule < pack->rules + pack->rules_count; rule++) {

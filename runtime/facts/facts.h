@@ -17,6 +17,14 @@ void rw_facts_enter(rw_graph *graph);
 // then remembered, and value_info is believed if the operator is unknown.
 bool rw_facts_infer(rw_node *node, bool original);
 
+typedef struct rw_stated_size {
+    bool is_known;
+    rw_dim dim;
+} rw_stated_size;
+
+// Gives a result the shape that its operator's declaration states. Returns whether it gained facts.
+bool rw_facts_state(rw_node *node, size_t result, const rw_stated_size *stated, size_t rank);
+
 // Adds to the facts of `value` those of an equal value that it is about to replace. Returns whether
 // the users of `old` will then know more than they did.
 bool rw_facts_inherit(rw_value *value, const rw_value *old);

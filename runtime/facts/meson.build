@@ -17,5 +17,6 @@ runtime_sources += files(
   'reducing.c',
   'simplify.c',
   'spatial.c',
+  'stated.c',
   'terms.c',
 )

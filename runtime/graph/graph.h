@@ -26,6 +26,7 @@ typedef struct rw_op {
     RW_VECTOR(const char *) type_attributes; // those that a pack has declared `as type`
     uint32_t number_operands; // a mask of the positions that rules see as numbers or lists
     bool is_private;
+    bool is_offered_with_body; // so it outranks a local function of its name
     rw_op_rules *rules;
 } rw_op;
 

@@ -78,6 +78,8 @@ static body *survey(inliner *self, const rw_function *function) {
 
 // A runtime prefers its own operator to a function of the same name.
 static bool may_be_built_in(const rw_model *model, const rw_op *op) {
+    if (op->is_offered_with_body)
+        return true;
     if (!*op->domain)
         return op->code != RW_OP_UNKNOWN || model->opset < RW_OLDEST_OPSET ||
                model->opset > RW_NEWEST_OPSET;

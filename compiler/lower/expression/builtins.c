@@ -12,7 +12,7 @@ static const struct {
 };
 
 // These have expression kinds of their own.
-static const char *const special_forms[] = {"fold", "offered"};
+static const char *const special_forms[] = {"fold", "lowered", "offered"};
 
 static rw_builtin find(const char *name) {
     rw_builtin builtin = 0;

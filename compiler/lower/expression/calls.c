@@ -43,7 +43,7 @@ static rw_lowered lower_node(rw_lowering *lowering, rw_scope *scope, rw_declared
     if (!lowering->makes_nodes)
         RW_FAULT(lowering, MISPLACED, call, "only a rewrite can make a node, as this `%s` does%s",
                  op->spelling, operands ? "; `value(...)` reads a constant's number" : "");
-    if (lowering->expanding && op->flags & RW_OP_PRIVATE)
+    if (lowering->expanding)
         RW_PUSH(lowering->arena, &lowering->expanding->needs, op);
     rw_arguments arguments = rw_lower_arguments(lowering, op, call);
     rw_index_vector children = {0};
@@ -87,10 +87,12 @@ static rw_lowered lower_builtin_call(rw_lowering *lowering, rw_scope *scope,
     const char *name = call->left->text;
     if (!rw_lower_check_arity(lowering, call, rw_lower_builtin_arity(name)))
         return rw_lower_faulty(lowering, call);
-    if (strcmp(name, "offered") == 0) {
+    bool is_offered = strcmp(name, "offered") == 0;
+    if (is_offered || strcmp(name, "lowered") == 0) {
         rw_declared_op *op = rw_lower_find_op(lowering, scope, call->items);
         rw_index index = op ? rw_lower_op_index(lowering, op) : 0;
-        return (rw_lowered){rw_lower_leaf(lowering, call, RW_EXPR_OFFERED, index), RW_SCALAR(BOOL)};
+        rw_expr_kind kind = is_offered ? RW_EXPR_OFFERED : RW_EXPR_LOWERED;
+        return (rw_lowered){rw_lower_leaf(lowering, call, kind, index), RW_SCALAR(BOOL)};
     }
     bool is_fold = strcmp(name, "fold") == 0;
     if (!lowering->makes_nodes && (is_fold || strcmp(name, "tensor") == 0))

@@ -58,6 +58,7 @@ typedef struct rw_attempt {
     size_t trail_count, matched_count, choice_count;
     const rw_table_step *step;
     size_t steps_passed;
+    bool doubted;      // some step was neither proved nor refuted
     rw_datum expected; // by the last RW_STEP_EQUAL
 
     rw_withheld withheld;
@@ -74,6 +75,13 @@ void rw_attempt_init(rw_attempt *attempt, rw_editor *editor, const rw_plan *plan
 
 // Tries a rule at a node, and returns whether it rewrote the graph.
 bool rw_attempt_run(rw_attempt *attempt, const rw_candidate *candidate, rw_node *root);
+
+// An attempt of its own for one form or expression, untraced, in the model's scratch arena.
+rw_attempt rw_attempt_aside(const rw_attempt *outer, const rw_bound_pack *pack,
+                            const rw_table_form *form);
+
+// Whether the form of such an attempt, which has no rewrites, matches at a node.
+rw_truth rw_attempt_matches(rw_attempt *aside, rw_node *root);
 
 static inline void rw_bind(rw_attempt *attempt, rw_index slot, rw_datum datum) {
     if (attempt->slots[slot].kind == RW_DATUM_UNBOUND)
@@ -161,9 +169,21 @@ bool rw_convert_to_attribute(rw_attempt *attempt, rw_datum datum, rw_param_kind 
 // one.
 bool rw_rewrite(rw_attempt *attempt);
 
+// ---- targets.c
+
+bool rw_is_lowered(const rw_attempt *attempt, const rw_op *op);
+
+// Reports a limit of the target that a new node is not proved to be within.
+bool rw_is_within_limits(rw_attempt *attempt, rw_node *node, rw_index span);
+
+// ---- declared.c
+
+// As rw_facts_infer, with what the packs declare of the node's operator.
+bool rw_infer(const rw_attempt *outer, rw_node *node, bool original);
+
 // ---- bodies.c
 
-// Gives the results of a private operator the facts of its body.
+// Gives the results of a node the facts of its body.
 void rw_infer_from_body(const rw_attempt *outer, rw_node *node);
 
 // Whether a private operator's body can be built for this node, and agrees with its facts.

@@ -1,33 +1,23 @@
-// A private operator's body is built early, and taken away again, for two reasons: to see that it
+// An operator's body is built early, and taken away again, for two reasons: to see that it
 // could take the node's place, and for the facts of a node that has none to inherit, as one that
 // was loaded or written in an example.
 #include "runtime/engine/attempt/attempt.h"
 
 enum { DEEPEST_BODY = 4 };
 
-static rw_candidate find_body(const rw_plan *plan, const rw_op *op) {
-    for (size_t i = 0; i < plan->rules.count; i++) {
-        rw_rule *rule = plan->rules.items[i];
-        if (!(rule->table->flags & RW_RULE_EXPANSION))
-            continue;
-        const rw_pack *tables = rule->pack->tables;
-        const rw_table_form *form = &tables->forms[rule->table->forms.first];
-        if (rule->pack->ops[tables->indices[form->roots.first]].op == op)
-            return (rw_candidate){rule, form, 1};
-    }
-    return (rw_candidate){0};
-}
-
 static bool sketch_body(const rw_attempt *outer, rw_node *node, bool for_facts) {
-    rw_candidate body = find_body(outer->plan, node->op);
-    if (!body.rule || outer->sketching == DEEPEST_BODY)
-        return true;
-    rw_attempt sketch;
-    rw_attempt_init(&sketch, outer->editor, outer->plan, outer->options);
-    sketch.tracing = NULL;
-    sketch.sketching = outer->sketching + 1;
-    sketch.for_facts = for_facts;
-    return rw_attempt_run(&sketch, &body, node);
+    const rw_op_rules *rules = node->op->rules;
+    bool built = !rules->bodies.count || outer->sketching == DEEPEST_BODY;
+    for (size_t i = 0; !built && i < rules->bodies.count; i++) {
+        const rw_candidate *body = &rules->bodies.items[i];
+        rw_arena_mark mark = outer->model->scratch;
+        rw_attempt sketch = rw_attempt_aside(outer, body->rule->pack, body->form);
+        sketch.sketching = outer->sketching + 1;
+        sketch.for_facts = for_facts;
+        built = rw_attempt_run(&sketch, body, node);
+        rw_arena_rewind(&outer->model->scratch, mark);
+    }
+    return built;
 }
 
 void rw_infer_from_body(const rw_attempt *outer, rw_node *node) {

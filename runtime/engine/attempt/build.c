@@ -83,7 +83,7 @@ static bool give_rest(call *self, rw_datum rest) {
             continue;
         // Another operator may have another default.
         give(self, param->key,
-             rw_is_none(datum) && rest.op != self->op
+             rw_is_none(datum) && rest.op->op != self->op->op
                  ? rw_param_default(self->attempt, rest.op, source->key)
                  : datum);
     }
@@ -242,9 +242,7 @@ static rw_node *settle(rw_attempt *attempt, rw_node *node, bool for_dims) {
         return twin;
     }
     rw_node_mend_order(node);
-    rw_infer(node, false);
-    if (node->op->is_private && (attempt->verbatim || attempt->sketching))
-        rw_infer_from_body(attempt, node);
+    rw_infer(attempt, node, false);
     return node;
 }
 
@@ -318,7 +316,7 @@ static bool check_node(const call *self, rw_node *node) {
     rw_attempt *attempt = self->attempt;
     if (node->removed || attempt->verbatim)
         return true;
-    if (!check_sizes(self, node))
+    if (!check_sizes(self, node) || !rw_is_within_limits(attempt, node, self->span))
         return false;
     if (!node->op->is_private || rw_body_fits(attempt, node))
         return true;
@@ -335,6 +333,8 @@ rw_datum rw_build_node(rw_attempt *attempt, const rw_table_expr *expr) {
     call *self = rw_arena_take(&attempt->model->scratch, 1, sizeof *self);
     self->attempt = attempt;
     self->op = &attempt->pack->ops[expr->a];
+    if (attempt->folding) // what folds never reaches the target
+        self->op = &attempt->pack->neutral->ops[expr->a];
     self->span = expr->span;
     self->given = 0;
     self->attribute_count = self->operands.count = self->operands.capacity = 0;

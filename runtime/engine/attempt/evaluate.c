@@ -251,6 +251,7 @@ rw_datum rw_evaluate(rw_attempt *attempt, rw_index index) {
     case RW_EXPR_NODE: return rw_build_node(attempt, expr);
     case RW_EXPR_FOLD: return evaluate_fold(attempt, expr);
     case RW_EXPR_OFFERED: return rw_bool(attempt->pack->ops[expr->a].emitting);
+    case RW_EXPR_LOWERED: return rw_bool(rw_is_lowered(attempt, attempt->pack->ops[expr->a].op));
     case RW_EXPR_BLOCK: return evaluate_block(attempt, expr);
     case RW_EXPR_WHERE: return evaluate_where(attempt, expr);
     case RW_EXPR_SETTING:

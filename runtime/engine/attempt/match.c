@@ -28,6 +28,27 @@ void rw_attempt_init(rw_attempt *attempt, rw_editor *editor, const rw_plan *plan
     };
 }
 
+rw_attempt rw_attempt_aside(const rw_attempt *outer, const rw_bound_pack *pack,
+                            const rw_table_form *form) {
+    rw_arena *scratch = &outer->model->scratch;
+    return (rw_attempt){
+        .model = outer->model,
+        .options = outer->options,
+        .plan = outer->plan,
+        .editor = outer->editor,
+        .rule = outer->rule,
+        .pack = pack,
+        .tables = pack->tables,
+        .form = form,
+        .root = outer->root,
+        .fuel = FUEL,
+        .slots = RW_ARRAY(scratch, rw_datum, form->slot_count),
+        .trail = RW_ARRAY(scratch, rw_index, form->slot_count),
+        .matched = RW_ARRAY(scratch, rw_matched, form->steps.count),
+        .choices = RW_ARRAY(scratch, rw_choice, form->steps.count),
+    };
+}
+
 void rw_fail_on_fuel(const rw_attempt *attempt) {
     rw_fail(&attempt->model->trap, RW_ERROR_LIMIT,
             "the rule %s took more than %d steps at the node \"%s\"", attempt->rule->stats.name,
@@ -66,6 +87,11 @@ static rw_truth match_node(rw_attempt *self, const rw_table_step *step, rw_datum
     rw_node *node = subject.kind == RW_DATUM_TENSOR ? subject.value->producer : NULL;
     if (!node || node->op != op->op || !op->matching || node->graph != self->root->graph ||
         rw_result(node, step->d) != subject.value)
+        return RW_FALSE;
+    // Another pack may know parameters that this pack's body would ignore.
+    if (self->rule->table->flags & RW_RULE_EXPANSION && node == self->root &&
+        rw_param_stray(self, (rw_datum){.kind = RW_DATUM_NODE, .node = node, .op = op}, UINT32_MAX,
+                       false, &(rw_datum){0}))
         return RW_FALSE;
     self->matched[self->matched_count++] =
         (rw_matched){node, step->span, step->flags & RW_STEP_KEEP};
@@ -235,6 +261,7 @@ static bool run_steps(rw_attempt *self) {
             turn = 0;
             continue;
         }
+        self->doubted |= verdict == RW_UNPROVED;
         if (self->tracing)
             rw_trace_step_miss(self, verdict);
         if (!self->choice_count)
@@ -247,6 +274,12 @@ static bool run_steps(rw_attempt *self) {
         step = choice.step;
         turn = choice.turn;
     }
+}
+
+rw_truth rw_attempt_matches(rw_attempt *aside, rw_node *root) {
+    aside->root = root;
+    rw_bind(aside, 0, rw_tensor_datum(rw_result(root, 0)));
+    return run_steps(aside) ? RW_TRUE : aside->doubted ? RW_UNPROVED : RW_FALSE;
 }
 
 bool rw_attempt_run(rw_attempt *attempt, const rw_candidate *candidate, rw_node *root) {

@@ -5,50 +5,6 @@
 #include "runtime/fold/fold.h"
 #include "runtime/io/io.h"
 
-// ---- Facts
-
-static rw_type declared_type(const rw_node *node, const rw_table_param *params, size_t param_count,
-                             const rw_table_param *result) {
-    rw_type_set types = result->types;
-    if (types > 1 && !(types & (types - 1)))
-        return (rw_type)__builtin_ctzll(types);
-    for (size_t i = 0; result->group && i < param_count && params[i].kind == RW_PARAM_OPERAND; i++)
-        if (params[i].group == result->group && rw_operand(node, i))
-            return rw_operand(node, i)->facts.type;
-    return RW_UNKNOWN;
-}
-
-static bool infer_from_declaration(const rw_node *node, const rw_bound_op *op) {
-    const rw_table_param *params = op->pack->tables->params;
-    const rw_table_version *version = op->matching;
-    bool changed = false;
-    for (size_t i = 0; i < node->output_count && i < version->results.count; i++) {
-        const rw_table_param *result = &params[version->results.first + i];
-        rw_value *value = node->outputs[i];
-        const rw_value *like =
-            result->extra == RW_NO_INDEX ? NULL : rw_operand(node, result->extra);
-        if (!value)
-            continue;
-        rw_facts before = value->facts;
-        if (like && (rw_facts_rank(&before) < 0 || rw_facts_rank(&like->facts) >= 0))
-            value->facts.shape = like->facts.shape;
-        if (!before.type)
-            value->facts.type = like ? like->facts.type
-                                     : declared_type(node, &params[version->params.first],
-                                                     version->params.count, result);
-        changed |= value->facts.shape != before.shape || value->facts.type != before.type;
-    }
-    return changed;
-}
-
-bool rw_infer(rw_node *node, bool original) {
-    bool changed = rw_facts_infer(node, original);
-    const rw_op *op = node->op;
-    if (op->code == RW_OP_UNKNOWN && op->rules && op->rules->declaration)
-        changed |= infer_from_declaration(node, op->rules->declaration);
-    return changed;
-}
-
 // ---- Ways in which a node can go
 
 static bool has_pinned_result(const rw_node *node) {
@@ -198,7 +154,7 @@ void rw_simplify_node(rw_editor *editor, rw_node *node) {
     }
     if (has_pinned_result(node) || dissolve(editor, node))
         return;
-    if (node->stale && rw_infer(node, false)) {
+    if (node->stale && rw_infer(editor->attempt, node, false)) {
         for (size_t i = 0; i < node->output_count; i++) {
             if (!node->outputs[i])
                 continue;
@@ -222,9 +178,7 @@ static void prepare_node(rw_editor *editor, rw_node *node) {
     bool movable = !has_pinned_result(node);
     if (movable && dissolve(editor, node))
         return;
-    rw_infer(node, true);
-    if (node->op->is_private)
-        rw_infer_from_body(editor->attempt, node);
+    rw_infer(editor->attempt, node, true);
     node->stale = false;
     if (movable)
         fold_by_facts(editor, node);

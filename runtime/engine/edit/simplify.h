@@ -9,8 +9,5 @@ void rw_prepare(rw_editor *editor);
 // Simplifies a node that is new, or whose operands have changed. This may remove it.
 void rw_simplify_node(rw_editor *editor, rw_node *node);
 
-// As rw_facts_infer, adding what the operator's declaration says.
-bool rw_infer(rw_node *node, bool original);
-
 // Whether every operand that the result depends on is a constant.
 bool rw_is_foldable(const rw_node *node);

@@ -21,66 +21,6 @@ static void add_choice(rw_text *choices, const char *name) {
     rw_text_format(choices, "%s%s", choices->length ? ", " : "", name);
 }
 
-// ---- Operators
-
-static void bind_versions(const planner *self, rw_bound_op *bound) {
-    const rw_pack *tables = bound->pack->tables;
-    int64_t opset = rw_model_opset(self->model, bound->op->domain);
-    if (*bound->op->domain && !opset)
-        opset = bound->table->opset;
-    if (!*bound->op->domain && (opset < RW_OLDEST_OPSET || opset > RW_NEWEST_OPSET))
-        return;
-    for (size_t i = 0; i < bound->table->versions.count; i++) {
-        const rw_table_version *version = &tables->versions[bound->table->versions.first + i];
-        if (opset < version->since || opset > version->until)
-            continue;
-        bool common = version->target == RW_NO_INDEX;
-        if (common || !bound->matching)
-            bound->matching = version;
-        if (common ? !bound->emitting
-                   : strcmp(tables->strings[version->target], self->plan->target) == 0)
-            bound->emitting = version;
-    }
-}
-
-// For printing, which may happen after the pack is gone.
-static void note_roles(rw_model *model, const rw_bound_op *bound) {
-    const rw_pack *tables = bound->pack->tables;
-    bound->op->type_attributes.count = bound->op->number_operands = 0;
-    for (size_t i = 0; i < bound->matching->params.count; i++) {
-        const rw_table_param *param = &tables->params[bound->matching->params.first + i];
-        if (param->kind == RW_PARAM_OPERAND && param->role != RW_ROLE_PLAIN)
-            bound->op->number_operands |= 1U << i;
-        else if (param->role == RW_ROLE_TYPE)
-            RW_PUSH(&model->arena, &bound->op->type_attributes,
-                    keep(model, tables->strings[param->name]));
-    }
-}
-
-static void bind_pack(const planner *self, const rw_pack *tables) {
-    rw_model *model = self->model;
-    rw_bound_pack *pack = RW_NEW(&model->arena, rw_bound_pack);
-    *pack = (rw_bound_pack){tables, RW_ARRAY(&model->arena, rw_bound_op, tables->ops_count)};
-    for (size_t i = 0; i < tables->ops_count; i++) {
-        const rw_table_op *table = &tables->ops[i];
-        rw_op *op =
-            rw_model_op(model, tables->strings[table->domain], tables->strings[table->name]);
-        pack->ops[i] = (rw_bound_op){.op = op, .pack = pack, .table = table};
-        bind_versions(self, &pack->ops[i]);
-        op->is_private = table->flags & RW_OP_PRIVATE;
-        op->pure |= op->is_private;
-        if (table->alias != RW_NO_INDEX && *op->domain && !op->is_private)
-            op->alias = keep(model, tables->strings[table->alias]);
-        if (!op->rules)
-            op->rules = RW_NEW(&model->arena, rw_op_rules);
-        if (pack->ops[i].matching) {
-            op->rules->declaration = &pack->ops[i];
-            note_roles(model, &pack->ops[i]);
-        }
-    }
-    RW_PUSH(&model->arena, &self->plan->packs, pack);
-}
-
 // ---- Phases
 
 static size_t phase_index(const rw_plan *plan, const char *name) {
@@ -140,11 +80,15 @@ static bool glob_names(const char *glob, const rw_pack *tables, const rw_table_r
     return rw_glob_names(glob, tables->strings[rule->group], tables->strings[rule->name]);
 }
 
-static bool is_selected(const rw_options *options, const rw_pack *tables,
-                        const rw_table_rule *rule) {
+static bool is_selected(const planner *self, const rw_pack *tables, const rw_table_rule *rule) {
     if (rule->flags & RW_RULE_EXPANSION)
         return true;
-    bool on = rule->off == RW_NO_INDEX, listed = !rw_option_next(options, RW_OPTION_ONLY, NULL);
+    const rw_options *options = self->options;
+    const rw_lineage *lineage = &self->plan->lineage;
+    if (rw_lineage_excludes(lineage, tables, rule))
+        return false;
+    bool on = rw_lineage_enables(lineage, options, tables, rule);
+    bool listed = !rw_option_next(options, RW_OPTION_ONLY, NULL);
     RW_EACH_OPTION(option, options, RW_OPTION_ONLY) {
         if (glob_names(option->text, tables, rule)) {
             listed = true;
@@ -172,13 +116,18 @@ static void add_rules(const planner *self, const rw_bound_pack *pack, rw_map *na
                           .pack = pack,
                           .table = table};
         rw_map_add_named(names, arena, rule);
-        if (!is_selected(self->options, tables, table))
+        if (!is_selected(self, tables, table))
             continue;
         rule->phase = expansion
                           ? plan->phases.count - 1
                           : phase_index(plan, tables->strings[tables->phases[table->phase].name]);
         RW_PUSH(arena, &plan->rules, rule);
         plan->idle &= expansion;
+        if (expansion) {
+            const rw_table_form *form = &tables->forms[table->forms.first];
+            rw_op_rules *rules = pack->ops[tables->indices[form->roots.first]].op->rules;
+            RW_PUSH(arena, &rules->bodies, (rw_candidate){rule, form, 1});
+        }
     }
     for (size_t i = 0; i < tables->forms_count; i++) {
         const rw_table_form *form = &tables->forms[i];
@@ -197,25 +146,6 @@ void rw_check_glob(rw_trap *trap, const rw_options *options, const char *glob) {
             if (glob_names(glob, option->pack, &option->pack->rules[i]))
                 return;
     rw_fail(trap, RW_ERROR_ARGUMENT, "no rule is named \"%s\"", glob);
-}
-
-static void check_target(const planner *self) {
-    char buffer[256];
-    rw_text choices = rw_text_over(buffer, sizeof buffer);
-    add_choice(&choices, "onnx");
-    if (strcmp(self->plan->target, "onnx") == 0)
-        return;
-    RW_EACH_OPTION(option, self->options, RW_OPTION_PACK) {
-        for (size_t i = 0; i < option->pack->targets_count; i++) {
-            const char *target = option->pack->strings[option->pack->targets[i]];
-            if (strcmp(target, self->plan->target) == 0)
-                return;
-            if (!strstr(buffer, target))
-                add_choice(&choices, target);
-        }
-    }
-    rw_fail(&self->model->trap, RW_ERROR_ARGUMENT, "there is no target \"%s\"; there are: %s",
-            self->plan->target, buffer);
 }
 
 static bool grants(const char *given, const char *name) {
@@ -298,7 +228,7 @@ static void check_options(const planner *self) {
         rw_fail_memory(&self->model->trap);
     RW_EACH_OPTION(option, options, RW_OPTION_PACK)
         check_pack(self, option->pack);
-    check_target(self);
+    self->plan->lineage = rw_lineage_of(&self->model->arena, options, self->plan->target);
     for (size_t i = 0; i < options->given.count; i++) {
         const rw_option *option = &options->given.items[i];
         if (option->kind == RW_OPTION_ASSUME)
@@ -310,19 +240,16 @@ static void check_options(const planner *self) {
 }
 
 void rw_plan_make(rw_plan *plan, rw_model *model, const rw_options *options) {
-    *plan = (rw_plan){.target = "onnx"};
+    *plan = (rw_plan){.target = RW_DEFAULT_TARGET};
     const planner self = {plan, model, options};
     RW_EACH_OPTION(option, options, RW_OPTION_TARGET)
         plan->target = option->text;
     check_options(&self);
 
-    for (size_t i = 0; i < model->ops.count; i++)
-        model->ops.items[i]->rules = NULL;
+    rw_plan_bind_operators(plan, model, options);
     RW_PUSH(&model->arena, &plan->phases, (rw_phase){"start", true});
-    RW_EACH_OPTION(option, options, RW_OPTION_PACK) {
-        bind_pack(&self, option->pack);
+    RW_EACH_OPTION(option, options, RW_OPTION_PACK)
         merge_phases(&self, option->pack);
-    }
     choose_last_phase(&self);
     RW_PUSH(&model->arena, &plan->phases, (rw_phase){"expand", false});
 

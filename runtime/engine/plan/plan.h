@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/engine/plan/datum.h"
-#include "runtime/engine/plan/options.h"
+#include "runtime/engine/plan/targets.h"
 
 typedef struct rw_bound_pack rw_bound_pack;
 
@@ -16,8 +16,9 @@ struct rw_bound_op {
 };
 
 struct rw_bound_pack {
-    const rw_pack *tables;
+    rw_pack *tables; // a copy, with the versions that it takes from other packs
     rw_bound_op *ops;
+    const rw_bound_pack *neutral; // the same pack, free of what the target lacks or adds
 };
 
 typedef struct rw_rule {
@@ -35,6 +36,7 @@ typedef struct rw_phase {
 
 typedef struct rw_plan {
     const char *target;
+    rw_lineage lineage;
     RW_VECTOR(rw_bound_pack *) packs;
     RW_VECTOR(rw_phase) phases; // the last is for the bodies of private operators
     RW_VECTOR(rw_rule *) rules; // those selected, in the order in which a phase tries them
@@ -45,6 +47,9 @@ typedef struct rw_plan {
 
 // Fails, before anything is edited, on an option that names nothing or tables that cannot be used.
 void rw_plan_make(rw_plan *plan, rw_model *model, const rw_options *options);
+
+// The part of that which binds the packs and their operators (operators.c).
+void rw_plan_bind_operators(rw_plan *plan, rw_model *model, const rw_options *options);
 
 // Whether a glob matches a rule's name or, if it has a dot, GROUP.NAME.
 bool rw_glob_names(const char *glob, const char *group, const char *name);

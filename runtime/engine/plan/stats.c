@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/engine/plan/index.h"
+
 struct rw_stats {
     rw_arena *arena;
     RW_VECTOR(rw_operator_stats) operators; // by `id` until the end, and then by name
@@ -40,6 +42,19 @@ static int by_name(const void *left, const void *right) {
     return order ? order : strcmp(a->domain, b->domain);
 }
 
+static void note_lacked(rw_stats *stats, const rw_model *model, const rw_plan *plan) {
+    for (size_t i = 0; i < stats->operators.count; i++) {
+        const rw_op *op = model->ops.items[i];
+        size_t left = stats->operators.items[i].after;
+        if (left && op->rules && op->rules->is_lacked)
+            RW_PUSH(stats->arena, &stats->notes,
+                    rw_arena_format(stats->arena,
+                                    "note: the target %s lacks %s%s%s, and %zu %s left\n",
+                                    plan->target, op->domain, *op->domain ? "." : "", op->name,
+                                    left, left == 1 ? "is" : "are"));
+    }
+}
+
 void rw_stats_end(rw_stats *stats, rw_model *model, const rw_plan *plan) {
     stats->ended = true;
     const char *note = rw_model_opset_note(model, stats->arena);
@@ -48,6 +63,7 @@ void rw_stats_end(rw_stats *stats, rw_model *model, const rw_plan *plan) {
     stats->rules = plan->rules.items;
     stats->rule_count = plan->rules.count;
     rw_graph_walk(model->graph, count_node, stats);
+    note_lacked(stats, model, plan);
     size_t count = 0;
     for (size_t i = 0; i < stats->operators.count; i++)
         if (stats->operators.items[i].name)

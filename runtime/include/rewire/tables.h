@@ -328,6 +328,10 @@ typedef struct rw_table_assumption {
 
 // ---- Targets
 
+// No file need declare these, and the first extends the second.
+#define RW_DEFAULT_TARGET "onnx"
+#define RW_ROOT_TARGET "spec"
+
 typedef enum rw_clause_kind {
     RW_CLAUSE_EXTENDS, // the target strings[a]
     RW_CLAUSE_LACKS,   // operator a, at the opsets from b to c
