@@ -1,4 +1,4 @@
-"""Seeded random graphs of shape, cast and elementwise operators.
+"""Seeded random graphs of shape, cast and elementwise operators, with If, Loop and functions.
 
 A node is proposed, run on the values that the graph has at one choice of sizes, and kept if ONNX
 Runtime accepts it. Much then holds by coincidence, and only at those sizes. Elements are small
@@ -11,14 +11,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-import onnxruntime as ort
 from onnx import helper, numpy_helper
 
-OPSETS = [11, 12, 13, 14, 15, 17, 18, 21, 23]
+from rewire import _referee
+
+OPSETS = [11, 12, 13, 14, 15, 17, 18, 21, 23, 24]
 TYPES = ["float32"] * 3 + ["float16", "float64", "int64", "int32", "int8", "bool"]
 SYMBOLS = ["A", "B", "C"]
 LAST = 2**63 - 1
 MAX_ELEMENTS = 500
+MAX_NESTING = 2
+LOCAL = "local"  # the domain of functions
 
 
 class Rejected(Exception):
@@ -27,12 +30,8 @@ class Rejected(Exception):
 
 def run(model, feeds):
     """Yields the outputs for each feed, or None where the model rejects it."""
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
     try:
-        session = ort.InferenceSession(model.SerializeToString(), options)
+        session = _referee.open_session(model)
     except Exception as error:
         raise Rejected from error
     for feed in feeds:
@@ -40,6 +39,18 @@ def run(model, feeds):
             yield session.run(None, feed)
         except Exception:
             yield None
+
+
+def reads(nodes):
+    """The names that these nodes and their subgraphs take from outside, in order."""
+    names, own = [], {""}
+    for node in nodes:
+        names += node.input
+        own.update(node.output)
+        for graph in (attribute.g for attribute in node.attribute if attribute.HasField("g")):
+            names += reads(graph.node)
+            own.update(value.name for value in graph.input)
+    return [name for name in dict.fromkeys(names) if name not in own]
 
 
 @dataclass(eq=False)
@@ -64,25 +75,32 @@ class RandomGraph:
         self.random = random.Random(seed)
         self.pick = self.random.choice
         self.opset = self.pick(OPSETS)
-        self.nodes, self.constants, self.count = [], [], 0
-        self.sizes = {symbol: self.pick([1, 2, 2, 3, 4]) for symbol in SYMBOLS}
+        self.nodes, self.constants, self.functions, self.values = [], [], [], {}
+        self.nesting = 0
+        # In one graph in four, sizes of 0 and 1 are the rule, and are declared too.
+        sizes = [0, 1, 1, 2] if self.chance(0.25) else [1, 2, 2, 3, 4]
+        self.sizes = {symbol: self.pick(sizes) for symbol in SYMBOLS}
         self.inputs = {}
         for _ in range(self.pick([1, 2, 3])):
-            shape = [self.pick([*SYMBOLS, *SYMBOLS, 1, 2, 4]) for _ in range(self.pick([1, 2, 3]))]
+            rank = self.pick([0, *[1, 2, 3] * 3])
+            shape = [self.pick([*SYMBOLS, *SYMBOLS, *sizes[::2], 1]) for _ in range(rank)]
             self.inputs[self.value(self.draw(shape, self.pick(TYPES), self.sizes))] = shape
         self.tensors = list(self.inputs)
         proposals = [getattr(self, name) for name in dir(self) if name.startswith("propose_")]
         proposals += [self.propose_binary, self.propose_unary, self.propose_cast] * 2
-        favorites = self.random.sample(proposals, 3) * 8
-        for _ in range(self.pick([6, 12, 20])):
+        self.proposals = proposals + self.random.sample(proposals, 3) * 8
+        self.grow(self.pick([6, 12, 20]))
+
+    def grow(self, steps):
+        for _ in range(steps):
             nodes, tensors = len(self.nodes), len(self.tensors)
             with suppress(Rejected):
-                self.tensors.append(self.pick(proposals + favorites)(self.tensor()))
+                self.tensors.append(self.pick(self.proposals)(self.tensor()))
                 continue
             del self.nodes[nodes:], self.tensors[tensors:]
 
     def model(self):
-        read = {name for node in self.nodes for name in node.input}
+        read = {name for node in self.nodes for name in reads([node])}
         outputs = [t for t in self.tensors if t.name not in read or self.chance(0.1)]
         inputs = [value.declare(shape) for value, shape in self.inputs.items()]
         outputs = [value.declare() for value in dict.fromkeys(outputs or self.tensors[-1:])]
@@ -125,8 +143,13 @@ class RandomGraph:
 
     def wrap(self, nodes, inputs, outputs, constants):
         graph = helper.make_graph(nodes, "random", inputs, outputs, constants)
-        opsets = [helper.make_opsetid("", self.opset)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+        opsets = self.opsets(local=bool(self.functions))
+        return helper.make_model(
+            graph, opset_imports=opsets, ir_version=10, functions=self.functions
+        )
+
+    def opsets(self, local):
+        return [helper.make_opsetid("", self.opset), *[helper.make_opsetid(LOCAL, 1)] * local]
 
     def chance(self, share):
         return self.random.random() < share
@@ -138,8 +161,9 @@ class RandomGraph:
         return np.asarray(array > 0 if dtype == "bool" else array, dtype)
 
     def value(self, array):
-        self.count += 1
-        return Value(f"v{self.count}", array)
+        name = f"v{len(self.values) + 1}"
+        self.values[name] = Value(name, array)
+        return self.values[name]
 
     def constant(self, data, dtype="int64"):
         value = self.value(np.array(data).astype(dtype))
@@ -152,7 +176,7 @@ class RandomGraph:
         values = [self.value(None) for _ in range(results)]
         names = [x.name if x else "" for x in operands]
         node = helper.make_node(name, names, [value.name for value in values], **attributes)
-        given = [x for x in dict.fromkeys(operands) if x]
+        given = [self.values[name] for name in reads([node])]
         outputs = [helper.make_empty_tensor_value_info(value.name) for value in values]
         alone = self.wrap([node], [x.declare() for x in given], outputs, [])
         (arrays,) = run(alone, [{x.name: x.array for x in given}])
@@ -168,6 +192,28 @@ class RandomGraph:
         if self.opset >= operand_since:
             return self.op(name, x, axes, **attributes)
         return self.op(name, x, axes=axes, **attributes)
+
+    def nested(self, x, like=None):
+        """Grows nodes from `x` in a scope of their own. Returns them and their last result, which
+        has the type and rank of `like`."""
+        if self.nesting == MAX_NESTING:
+            raise Rejected
+        outer = self.nodes, self.tensors
+        self.nodes, self.tensors = [], [*self.tensors, x]
+        self.nesting += 1
+        try:
+            self.grow(self.pick([0, 1, 2, 4]))
+            fitting = [t for t in self.tensors if not like or t.rank == like.rank]
+            if not fitting:
+                raise Rejected
+            last = fitting[-1]
+            if like and last.type != like.type:
+                return self.nodes, self.op("Cast", last, to=like.type)
+            is_own = any(last.name in node.output for node in self.nodes)
+            return self.nodes, last if is_own else self.op("Identity", last)
+        finally:
+            self.nodes, self.tensors = outer
+            self.nesting -= 1
 
     # ---- Choosing operands
 
@@ -225,7 +271,68 @@ class RandomGraph:
             return self.constant(wanted)
         return self.op("Concat", *[self.size(int(n)) for n in wanted], axis=0)
 
+    def scalar_size(self, wanted):
+        return self.with_axes("Squeeze", self.size(wanted), [0])
+
+    def condition(self):
+        if self.chance(0.3):
+            return self.constant(self.pick([0, 1]), bool)
+        test = self.pick(["Equal", "Greater", "Less"])
+        return self.op(
+            test, self.scalar_size(self.pick(range(4))), self.constant(self.pick(range(3)))
+        )
+
     # ---- Proposals
+
+    def propose_if(self, x):
+        first_nodes, first = self.nested(x)
+        second_nodes, second = self.nested(x, like=first)
+        return self.op(
+            "If",
+            self.condition(),
+            then_branch=helper.make_graph(first_nodes, "then", [], [first.declare()]),
+            else_branch=helper.make_graph(second_nodes, "else", [], [second.declare()]),
+        )
+
+    def propose_loop(self, x):
+        turn, going, carried = map(self.value, (np.array(0), np.array(True), x.array))
+        self.tensors.append(turn)
+        try:
+            nodes, result = self.nested(carried, like=x)
+        finally:
+            self.tensors.pop()
+        goes_on = self.value(going.array)
+        if self.chance(0.7):
+            nodes.append(helper.make_node("Identity", [going.name], [goes_on.name]))
+        else:
+            nodes.append(
+                helper.make_node("Less", [turn.name, self.constant(1).name], [goes_on.name])
+            )
+        inputs, outputs = [turn, going, carried], [goes_on, result]
+        trips = self.scalar_size(self.pick(range(4)))
+        # ONNX Runtime's sizes for the scan of a loop that never runs depend on what it can infer.
+        if self.chance(0.4):
+            trips = self.op("Add", self.op("Abs", trips), self.constant(1))
+            outputs.append(self.value(x.array))
+            nodes.append(helper.make_node("Identity", [carried.name], [outputs[-1].name]))
+        ends = [[value.declare() for value in values] for values in (inputs, outputs)]
+        body = helper.make_graph(nodes, "body", *ends)
+        return self.op(
+            "Loop", trips, self.constant(1, bool), x, results=len(outputs) - 1, body=body
+        )
+
+    def propose_call(self, x):
+        nodes, result = self.nested(x)
+        name, parameters = f"F{len(self.functions)}", reads(nodes)
+        opsets = self.opsets(local=True)
+        self.functions.append(
+            helper.make_function(LOCAL, name, parameters, [result.name], nodes, opsets)
+        )
+        arguments = [self.values[parameter] for parameter in parameters]
+        first = self.op(name, *arguments, domain=LOCAL)
+        if x not in arguments or (first.type, first.rank) != (x.type, x.rank):
+            return first
+        return self.op(name, *[first if a is x else a for a in arguments], domain=LOCAL)
 
     def propose_cast(self, x):
         if self.chance(0.2):
@@ -323,6 +430,8 @@ class RandomGraph:
         return self.op("Split", x, axis=self.axis(x), results=2, **count)
 
     def propose_concat(self, x):
+        if self.nesting:  # where concats_fit cannot look
+            raise Rejected
         axis = self.axis(x)
         others = np.delete(x.array.shape, axis).tolist()
         fitting = [

@@ -1,27 +1,58 @@
-"""Random graphs give the same outputs after `rewire optimize`, at every size that they accept.
+"""Random graphs give the same outputs after `rewire optimize`, at every size that they accept, and
+in whichever order the rules are tried.
 
 REWIRE_SEEDS=FROM:TO runs other seeds, as in REWIRE_SEEDS=0:5000 for a long run.
 """
 
 import os
+import re
+from collections import Counter
 
 import onnx
 import pytest
 
 import harness
+import random_rules
 from random_graphs import RandomGraph, Rejected
 
-SEEDS = range(*map(int, os.environ.get("REWIRE_SEEDS", "0:100").split(":")))
+SEEDS = range(*map(int, os.environ.get("REWIRE_SEEDS", "0:200").split(":")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_outputs_stay_the_same(seed, optimize):
+def test_outputs_stay_the_same(seed, optimize, tmp_path):
     graph = RandomGraph(seed)
     model = graph.model()
     try:
         feeds = graph.feeds(model)
     except Rejected:
         pytest.skip("ONNX Runtime cannot load this graph, though it runs each node")
-    result = optimize(model, "--verify-graph", "--target", ["onnx", "ort"][seed % 2])
+    order = random_rules.shuffled(seed, tmp_path) if seed % 4 >= 2 else []
+    result = optimize(model, "--verify-graph", "--target", ["onnx", "ort"][seed % 2], *order)
     onnx.checker.check_model(result)
     harness.assert_same(model, result, feeds)
+
+
+@pytest.mark.parametrize("case", harness.cases("models", "recent"))
+def test_the_corpus_with_shuffled_rules(case, optimize, tmp_path):
+    order = random_rules.shuffled(f"{case.name} {SEEDS.start}", tmp_path)
+    case.assert_right(optimize(case.model(), "--target", "ort", *order))
+
+
+def test_shuffling_changes_only_the_order(tmp_path):
+    def listed(*flags):
+        return re.findall(
+            r"^  (\w+\.\w+)", harness.run_rewire("rules", *flags).stdout, re.MULTILINE
+        )
+
+    first, second = (listed(*random_rules.shuffled(seed, tmp_path)) for seed in (0, 1))
+    assert first != second
+    assert sorted(first) == sorted(second)
+    assert set(listed()) <= set(first)
+
+
+def test_the_graphs_have_every_kind_of_thing():
+    seen = Counter()
+    for graph in map(RandomGraph, range(30)):
+        seen.update(node.domain or node.op_type for node in graph.nodes)
+        seen.update(min(tensor.array.size, 2) for tensor in graph.tensors)
+    assert all(seen[kind] >= 3 for kind in ("If", "Loop", "local", 0, 1, 2)), seen
