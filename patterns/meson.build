@@ -1,7 +1,15 @@
 # Every file here is built into the compiler, for `import`, and compiled into the shipped pack.
 
 # Operators, phases, and shared sub-patterns and functions.
-library_files = files('lib/idioms.rw', 'lib/onnx.rw', 'targets/ort.rw', 'lib/weights.rw')
+library_files = files(
+  'lib/affine.rw',
+  'lib/idioms.rw',
+  'lib/onnx.rw',
+  'lib/operator_sets.rw',
+  'lib/permutations.rw',
+  'lib/weights.rw',
+  'targets/ort.rw',
+)
 
 # Within a phase, rules are tried in this order.
 rule_files = files(
@@ -10,8 +18,10 @@ rule_files = files(
   'cleanup/cast.rw',
   'cleanup/arithmetic.rw',
   'cleanup/indexing.rw',
+  'cleanup/transposes.rw',
   'linear/conv.rw',
   'linear/linear.rw',
+  'linear/channels.rw',
   'linear/einsum.rw',
   'blocks/norm.rw',
   'blocks/activation.rw',
@@ -21,4 +31,5 @@ rule_files = files(
   'blocks/scores.rw',
   'targets/attention_operators.rw',
   'targets/fused_matmul.rw',
+  'targets/quirks.rw',
 )
