@@ -4,7 +4,7 @@ os_sources = {
 
 support = static_library(
   'support',
-  files('arena.c', 'excerpt.c', 'failure.c', 'map.c', 'path.c', 'text.c'),
+  files('arena.c', 'excerpt.c', 'failure.c', 'json.c', 'map.c', 'path.c', 'text.c'),
   os_sources,
   include_directories: all_headers,
   gnu_symbol_visibility: 'hidden',

@@ -46,6 +46,7 @@ int next_option(struct session *session, int argc, char **argv, const char *lett
         case OPTION_DIM: rw_options_dim(session->options, optarg); break;
         case OPTION_FREEZE_DEFAULTS: rw_options_set_freeze_defaults(session->options, true); break;
         case OPTION_KEEP: rw_options_keep(session->options, optarg); break;
+        case OPTION_EXTERN: RW_PUSH(&session->arena, &session->answers, optarg); break;
         case 'I': rw_compiler_add_import_folder(session->compiler, optarg); break;
         case OPTION_RULES: add_rule_file(session, optarg); break;
         case 'h':

@@ -19,7 +19,8 @@ struct session {
     rw_arena arena;
     rw_compiler *compiler;
     RW_VECTOR(const char *) rule_files;
-    const rw_pack *user_pack; // once compiled
+    RW_VECTOR(const char *) answers; // each --extern
+    const rw_pack *user_pack;        // once compiled
 
     // One run of the rules.
     rw_options *options;
@@ -55,6 +56,7 @@ enum {
     OPTION_DIM,
     OPTION_FREEZE_DEFAULTS,
     OPTION_KEEP,
+    OPTION_EXTERN,
     FIRST_OWN_OPTION
 };
 
@@ -70,7 +72,8 @@ enum {
     {"shape", required_argument, NULL, OPTION_SHAPE}, \
     {"dim", required_argument, NULL, OPTION_DIM}, \
     {"freeze-defaults", no_argument, NULL, OPTION_FREEZE_DEFAULTS}, \
-    {"keep", required_argument, NULL, OPTION_KEEP}
+    {"keep", required_argument, NULL, OPTION_KEEP}, \
+    {"extern", required_argument, NULL, OPTION_EXTERN}
 #define SELECTION_OPTIONS RUN_OPTIONS, {"only", required_argument, NULL, OPTION_ONLY}
 
 #define IMPORT_HELP \
@@ -87,6 +90,7 @@ enum {
     "  --target onnx|ort   emit standard operators only (the default), or ONNX Runtime's too\n" \
     RULES_HELP \
     "  --assume NAME[=N]   grant an assumption\n" \
+    "  --extern NAME=BOOL  have an `extern fn` be true, or false, wherever it is asked\n" \
     "  --enable GLOB       run these rules, though they ship switched off\n" \
     "  --disable GLOB      do not run these rules\n"
 #define SELECTION_HELP RUN_HELP \
@@ -111,6 +115,10 @@ entries list_pack(struct session *session, const rw_pack *pack, const char *rule
 
 // Compiles the --rules files, printing their diagnostics, and adds the packs to the options.
 bool add_packs(struct session *session);
+
+// Supplies the guards of the user's pack, as --extern says. With `guesses`, the others hold.
+// Returns false after a mistake of usage. (externs.c)
+bool supply_guards(struct session *session, bool guesses);
 
 // Loads a model into the session; "-" is the standard input.
 bool load_model(struct session *session, const char *path, rw_error *error);

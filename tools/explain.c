@@ -30,6 +30,8 @@ static int run(struct session *session, int argc, char **argv) {
         return fail_usage(session, "explain takes one model");
     if (!add_packs(session))
         return EXIT_FAILURE;
+    if (!supply_guards(session, true))
+        return EXIT_USAGE;
     rw_error error;
     return record(session, kind, rules, stdout, &error) && run_rules(session, argv[optind], &error)
                ? EXIT_SUCCESS

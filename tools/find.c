@@ -19,9 +19,11 @@ static int run(struct session *session, int argc, char **argv) {
         return fail_usage(session, "find takes a model and a pattern");
 
     rw_compiler_set_pattern(session->compiler, argv[optind + 1], after);
-    const rw_pack *pack = compile(session, false);
+    const rw_pack *pack = session->user_pack = compile(session, false);
     if (!pack)
         return EXIT_FAILURE;
+    if (!supply_guards(session, true))
+        return EXIT_USAGE;
     rw_options_add_pack(session->options, rw_shipped_pack());
     rw_options_add_pack(session->options, pack);
     if (after) {

@@ -3,6 +3,7 @@ rewire = executable(
   files(
     'command.c',
     'explain.c',
+    'externs.c',
     'find.c',
     'format.c',
     'main.c',

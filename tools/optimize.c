@@ -129,6 +129,8 @@ static int run(struct session *session, int argc, char **argv) {
         return status;
     if (!add_packs(session))
         return EXIT_FAILURE;
+    if (!supply_guards(session, false))
+        return EXIT_USAGE;
     rw_error error;
     if (!load_model(session, request.input, &error))
         return fail(&error);

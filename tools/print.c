@@ -62,6 +62,8 @@ static int run(struct session *session, int argc, char **argv) {
         return fail_usage(session, "--depth needs --around NODE");
     if (!add_packs(session))
         return EXIT_FAILURE;
+    if (!supply_guards(session, true))
+        return EXIT_USAGE;
     rw_options_stop_after(session->options, self.after ? self.after : "start");
     rw_options_add_tracer_for(session->options, RW_PHASES, NULL, print_between_phases, &self);
     rw_error error;

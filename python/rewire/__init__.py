@@ -1,13 +1,25 @@
 """Rewrite ONNX graphs by rules."""
 
 from rewire import _native
-from rewire._api import Result, explain, find, optimize
-from rewire._errors import Error, FileError, LimitError, ModelError, OptionError, RulesError
-from rewire._events import Event, Node, Stats
+from rewire._api import Result, describe, explain, find, optimize
+from rewire._errors import (
+    CancelledError,
+    Error,
+    FileError,
+    LimitError,
+    ModelError,
+    OptionError,
+    RulesError,
+)
+from rewire._events import Event, Stats
+from rewire._graph import Node, Value
+from rewire._rules import ExampleResult, format_rules, run_examples
 
 __all__ = [
+    "CancelledError",
     "Error",
     "Event",
+    "ExampleResult",
     "FileError",
     "LimitError",
     "ModelError",
@@ -16,9 +28,13 @@ __all__ = [
     "Result",
     "RulesError",
     "Stats",
+    "Value",
+    "describe",
     "explain",
     "find",
+    "format_rules",
     "optimize",
+    "run_examples",
 ]
 
 

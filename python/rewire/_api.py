@@ -1,15 +1,17 @@
 from __future__ import annotations
 
-import ctypes
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
 
 from rewire import _native
-from rewire._events import Event, Stats, copy_stats
-from rewire._native import checked, decode, encode
-from rewire._run import Model, Options, Run, Search, StrPath, Tracer
+from rewire._errors import OptionError
+from rewire._events import EVERY_KIND, Event, Kind, Stats, copy_stats
+from rewire._native import decode, encode
+from rewire._run import Model, Options, Run, Search, Tracer
+from rewire._session import StrPath
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -25,21 +27,35 @@ class Result(Generic[M]):
 
 @overload
 def optimize(
-    model: Model, *, output: StrPath, tracer: Tracer | None = None, **options: Unpack[Options]
+    model: Model,
+    *,
+    output: StrPath,
+    tracer: Tracer | None = None,
+    events: Kind | Iterable[Kind] = EVERY_KIND,
+    **options: Unpack[Options],
 ) -> Result[Path]: ...
 @overload
 def optimize(
-    model: StrPath | bytes, *, tracer: Tracer | None = None, **options: Unpack[Options]
+    model: StrPath | bytes,
+    *,
+    tracer: Tracer | None = None,
+    events: Kind | Iterable[Kind] = EVERY_KIND,
+    **options: Unpack[Options],
 ) -> Result[bytes]: ...
 @overload
 def optimize(
-    model: ModelProto, *, tracer: Tracer | None = None, **options: Unpack[Options]
+    model: ModelProto,
+    *,
+    tracer: Tracer | None = None,
+    events: Kind | Iterable[Kind] = EVERY_KIND,
+    **options: Unpack[Options],
 ) -> Result[ModelProto]: ...
 def optimize(
     model: Model,
     *,
     output: StrPath | None = None,
     tracer: Tracer | None = None,
+    events: Kind | Iterable[Kind] = EVERY_KIND,
     **options: Unpack[Options],
 ) -> Result[Any]:
     """Rewrites a model, as `rewire optimize` does. The argument is left as it was.
@@ -47,13 +63,13 @@ def optimize(
     With `output`, the result is written there, and a model given by path need not fit in memory.
     Otherwise it is a ModelProto if `model` is one, or else bytes.
     """
-    with Run() as run:
+    with Run(guesses=False) as run:
         run.configure(options)
         if tracer is not None:
-            run.add_tracer(tracer)
+            run.add_tracer(tracer, events)
         stats = copy_stats(run.optimize(model))
         if output is not None:
-            checked(run.c.rw_model_save, run.model, encode(output))
+            run.call(run.c.rw_model_save, run.model, encode(output))
             return Result(Path(output), stats)
         data = run.to_bytes()
     if isinstance(model, str | os.PathLike | bytes):
@@ -66,6 +82,7 @@ def explain(
     rule: str | None = None,
     *,
     tracer: Tracer | None = None,
+    events: Kind | Iterable[Kind] = EVERY_KIND,
     **options: Unpack[Options],
 ) -> str:
     """The text of `rewire explain`: the matches and nearest misses of the rules that a glob names.
@@ -76,8 +93,8 @@ def explain(
     with Run() as run:
         run.configure(options)
         if tracer is not None:
-            run.add_tracer(tracer)
-        writer = run.lend(_native.Writer, lambda *piece: pieces.append(ctypes.string_at(*piece)))
+            run.add_tracer(tracer, events)
+        writer = run.writer(pieces)
         glob = None if rule is None else encode(rule)
         recorder = run.own(
             run.c.rw_recorder_new(run.options, _native.RECORD_EXPLANATION, glob, writer, None),
@@ -96,11 +113,6 @@ def find(
     It is sought in the graph that the phase `after` leaves, or else that the first rule sees.
     """
     matches: list[Event] = []
-
-    def listen(event: Event) -> None:
-        if event.kind == "match" and event.rule == _native.FINDER:
-            matches.append(event)
-
     with Run() as run:
         if after is None:
             options["only"] = _native.FINDER
@@ -109,6 +121,36 @@ def find(
         run.configure(options, Search(pattern, after))
         for phase in () if after is None else (after, _native.FINDER):  # the run checks each
             run.c.rw_options_stop_after(run.options, encode(phase))
-        run.add_tracer(listen)
+        run.add_tracer(matches.append, "match", _native.FINDER)
         run.optimize(model)
     return matches
+
+
+def describe(
+    model: Model,
+    around: str | None = None,
+    *,
+    depth: int = 2,
+    after: str | None = None,
+    **options: Unpack[Options],
+) -> str:
+    """The text of `rewire print`: the graph, as lines that paste into a rule."""
+    if depth < 0:
+        raise OptionError("`depth` is a number of steps, and cannot be negative")
+    pieces: list[bytes] = []
+    phases: list[str | None] = [None]
+
+    def listen(event: Event) -> None:
+        if phases[-1] == after:
+            name = None if around is None else encode(around)
+            run.call(run.c.rw_model_print, run.model, name, depth, run.writer(pieces), None)
+        phases.append(event.phase)
+
+    with Run() as run:
+        run.configure(options)
+        run.c.rw_options_stop_after(run.options, encode(after or "start"))
+        run.add_tracer(listen, "phase")
+        run.optimize(model)
+    if not pieces:
+        raise OptionError("`disable` leaves no rule to run")
+    return decode(b"".join(pieces))

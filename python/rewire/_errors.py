@@ -22,6 +22,10 @@ class OptionError(Error, ValueError):
     """An option names nothing."""
 
 
+class CancelledError(Error):
+    """The `cancel` function asked to stop."""
+
+
 # By the value of rw_status.
 BY_STATUS: dict[int, type[Exception]] = {
     1: MemoryError,
@@ -30,4 +34,5 @@ BY_STATUS: dict[int, type[Exception]] = {
     4: RulesError,
     5: LimitError,
     6: OptionError,
+    7: CancelledError,
 }

@@ -2,29 +2,18 @@
 
 from __future__ import annotations
 
-import ctypes
 import itertools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from rewire import _native
+from rewire._errors import OptionError
+from rewire._graph import Node, copy_node, texts
 from rewire._native import decode, library
 
 Kind = Literal["phase", "miss", "match", "rewrite"]  # in the order of rw_event_kind
-
-
-@dataclass(frozen=True)
-class Node:
-    name: str
-    operator: str
-    domain: str
-    inputs: tuple[str, ...]  # the names of values; "" if omitted
-    outputs: tuple[str, ...]
-    text: str  # one line of .rw notation
-
-    def __str__(self) -> str:
-        return self.text
+EVERY_KIND: tuple[Kind, ...] = get_args(Kind)
 
 
 @dataclass(frozen=True)
@@ -58,33 +47,22 @@ class Stats:
     withheld: dict[str, int]  # by assumption: the matches that it would have let a rule rewrite
     operators_before: dict[str, int]
     operators_after: dict[str, int]
+    notes: tuple[str, ...] = field(default=(), compare=False)  # that end the summary
 
 
-def _value_names(node: int, get: Callable[[int, int], int | None], count: int) -> tuple[str, ...]:
-    values = (get(node, index) for index in range(count))
-    return tuple(decode(library().rw_value_name(value)) if value else "" for value in values)
-
-
-def _node(node: int) -> Node:
-    c = library()
-    text = ctypes.create_string_buffer(c.rw_node_describe(node, None, 0) + 1)
-    c.rw_node_describe(node, text, len(text))
-    return Node(
-        name=decode(c.rw_node_name(node)),
-        operator=decode(c.rw_node_operator(node)),
-        domain=decode(c.rw_node_domain(node)),
-        inputs=_value_names(node, c.rw_node_input, c.rw_node_input_count(node)),
-        outputs=_value_names(node, c.rw_node_output, c.rw_node_output_count(node)),
-        text=decode(text.value),
-    )
+def kind_mask(kinds: Kind | Iterable[Kind]) -> int:
+    chosen = {kinds} if isinstance(kinds, str) else {*kinds}
+    if unknown := chosen.difference(EVERY_KIND):
+        raise OptionError(f"there is no event {min(unknown)!r}; there are: {', '.join(EVERY_KIND)}")
+    return sum(1 << EVERY_KIND.index(kind) for kind in chosen)
 
 
 def _optional_node(node: int | None) -> Node | None:
-    return _node(node) if node else None
+    return copy_node(node) if node else None
 
 
 def copy_event(event: _native.Event) -> Event:
-    kind: Kind = get_args(Kind)[event.kind]
+    kind = EVERY_KIND[event.kind]
     return Event(
         kind=kind,
         phase=decode(event.phase),
@@ -92,8 +70,8 @@ def copy_event(event: _native.Event) -> Event:
         file=decode(event.span.file),
         line=event.span.line,
         root=_optional_node(event.root),
-        matched=tuple(map(_node, event.matched[: event.matched_count])),
-        made=tuple(map(_node, event.made[: event.made_count])),
+        matched=tuple(map(copy_node, event.matched[: event.matched_count])),
+        made=tuple(map(copy_node, event.made[: event.made_count])),
         bindings={decode(b.name): decode(b.text) for b in event.bindings[: event.binding_count]},
         cause=decode(library().rw_cause_name(event.cause)) if kind == "miss" else "",
         node=_optional_node(event.node),
@@ -129,4 +107,5 @@ def copy_stats(stats: int) -> Stats:
         withheld=withheld,
         operators_before={name: op.before for name, op in operators.items() if op.before},
         operators_after={name: op.after for name, op in operators.items() if op.after},
+        notes=tuple(decode(note).rstrip() for note in texts(c.rw_stats_note, stats)),
     )

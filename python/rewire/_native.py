@@ -6,7 +6,17 @@ import ctypes
 import os
 import sys
 from collections.abc import Callable
-from ctypes import POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint32
+from ctypes import (
+    POINTER,
+    Structure,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_uint32,
+)
 from ctypes import c_void_p as Handle
 from functools import cache
 from pathlib import Path
@@ -75,9 +85,29 @@ class Event(Structure):
     )
 
 
+class Entry(Structure):
+    _fields_ = (("kind", c_int), ("name", c_char_p))
+
+
+class ExampleResult(Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("rule", c_char_p),
+        ("group", c_char_p),
+        ("span", Span),
+        ("problem", c_char_p),
+        ("explanation", c_char_p),
+    )
+
+
+Cancel = ctypes.CFUNCTYPE(c_bool, Handle)
+Guard = ctypes.CFUNCTYPE(c_bool, Handle, POINTER(Handle), c_size_t)
+Lister = ctypes.CFUNCTYPE(None, Handle, POINTER(Entry))
+ExampleListener = ctypes.CFUNCTYPE(None, Handle, POINTER(ExampleResult))
 Tracer = ctypes.CFUNCTYPE(None, Handle, POINTER(Event))
 Writer = ctypes.CFUNCTYPE(None, Handle, Handle, c_size_t)
 RECORD_EXPLANATION = 0
+ENTRY_GUARD = 3
 FINDER = "_find"
 _ERROR = POINTER(Failure)
 
@@ -88,6 +118,10 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "rw_model_load_memory": (Handle, c_char_p, c_size_t, c_char_p, _ERROR),
     "rw_model_save": (c_bool, Handle, c_char_p, _ERROR),
     "rw_model_save_memory": (Handle, Handle, POINTER(c_size_t), _ERROR),
+    "rw_model_set_cancel": (None, Handle, Cancel, Handle),
+    "rw_model_print": (c_bool, Handle, c_char_p, c_size_t, Writer, Handle, _ERROR),
+    "rw_model_metadata": (c_char_p, Handle, c_char_p),
+    "rw_model_metadata_key": (c_char_p, Handle, c_size_t),
     "rw_model_free": (None, Handle),
     "rw_options_new": (Handle,),
     "rw_options_free": (None, Handle),
@@ -102,10 +136,12 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "rw_options_set_freeze_defaults": (None, Handle, c_bool),
     "rw_options_keep": (None, Handle, c_char_p),
     "rw_options_stop_after": (None, Handle, c_char_p),
-    "rw_options_add_tracer": (None, Handle, Tracer, Handle),
+    "rw_options_add_tracer_for": (None, Handle, c_int, c_char_p, Tracer, Handle),
+    "rw_options_add_guard": (None, Handle, c_char_p, Guard, Handle),
     "rw_optimize": (Handle, Handle, Handle, _ERROR),
     "rw_stats_rule": (POINTER(RuleStats), Handle, c_size_t),
     "rw_stats_operator": (POINTER(OperatorStats), Handle, c_size_t),
+    "rw_stats_note": (c_char_p, Handle, c_size_t),
     "rw_stats_nodes_before": (c_size_t, Handle),
     "rw_stats_nodes_after": (c_size_t, Handle),
     "rw_node_name": (c_char_p, Handle),
@@ -116,7 +152,22 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "rw_node_input": (Handle, Handle, c_size_t),
     "rw_node_output": (Handle, Handle, c_size_t),
     "rw_node_describe": (c_size_t, Handle, c_char_p, c_size_t),
+    "rw_node_attribute_name": (c_char_p, Handle, c_size_t),
+    "rw_node_attribute_type": (c_int, Handle, c_char_p),
+    "rw_node_attribute_ints": (c_size_t, Handle, c_char_p, POINTER(c_int64), c_size_t),
+    "rw_node_attribute_floats": (c_size_t, Handle, c_char_p, POINTER(c_double), c_size_t),
+    "rw_node_attribute_text": (c_char_p, Handle, c_char_p, c_size_t),
+    "rw_node_metadata": (c_char_p, Handle, c_char_p),
+    "rw_node_metadata_key": (c_char_p, Handle, c_size_t),
     "rw_value_name": (c_char_p, Handle),
+    "rw_value_model": (Handle, Handle),
+    "rw_value_producer": (Handle, Handle),
+    "rw_value_is_constant": (c_bool, Handle),
+    "rw_value_type": (c_int, Handle),
+    "rw_value_rank": (c_int, Handle),
+    "rw_value_dim": (c_int64, Handle, c_int),
+    "rw_value_users": (c_size_t, Handle, POINTER(Handle), c_size_t),
+    "rw_value_data": (c_int64, Handle, Handle, c_size_t, _ERROR),
     "rw_cause_name": (c_char_p, c_int),
     "rw_recorder_new": (Handle, Handle, c_int, c_char_p, Writer, Handle),
     "rw_recorder_finish": (c_bool, Handle, Handle, Handle, _ERROR),
@@ -127,8 +178,13 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "rw_compiler_add_file": (None, Handle, c_char_p),
     "rw_compiler_add_import_folder": (None, Handle, c_char_p),
     "rw_compiler_set_pattern": (None, Handle, c_char_p, c_char_p),
+    "rw_compiler_add_text": (None, Handle, c_char_p, c_char_p, c_size_t),
+    "rw_compiler_keep_examples": (None, Handle, c_bool),
+    "rw_compiler_format": (c_char_p, Handle, c_char_p, c_char_p, c_size_t, _ERROR),
     "rw_compiler_run": (Handle, Handle, _ERROR),
     "rw_compiler_diagnostics": (c_char_p, Handle),
+    "rw_pack_list": (c_bool, Handle, c_char_p, Lister, Handle, _ERROR),
+    "rw_pack_test": (c_bool, Handle, c_char_p, c_int, ExampleListener, Handle, _ERROR),
     "rw_shipped_pack": (Handle,),
 }
 

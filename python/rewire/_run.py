@@ -6,18 +6,19 @@ import ctypes
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict
 
 from rewire import _native
-from rewire._errors import OptionError, RulesError
-from rewire._events import Event, copy_event
+from rewire._errors import OptionError
+from rewire._events import EVERY_KIND, Event, Kind, copy_event, kind_mask
+from rewire._graph import Guard, ask
 from rewire._native import checked, decode, encode
+from rewire._session import Session, StrPath, encode_each, on_main_thread
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-StrPath: TypeAlias = str | os.PathLike[str]
 Model: TypeAlias = "StrPath | bytes | ModelProto"
 Tracer: TypeAlias = Callable[[Event], object]
 
@@ -36,15 +37,13 @@ class Options(TypedDict, total=False):
     dim: str | Iterable[str] | Mapping[str, int]
     freeze_defaults: bool
     keep: str | Iterable[str]
+    guards: Mapping[str, Guard | bool]
+    cancel: Callable[[], object] | None
 
 
 class Search(NamedTuple):
     pattern: str
     after: str | None
-
-
-def _each(value: StrPath | Iterable[StrPath]) -> list[bytes]:
-    return [encode(value)] if isinstance(value, str | os.PathLike) else [*map(encode, value)]
 
 
 def _assumptions(assume: str | Iterable[str] | Mapping[str, int]) -> str | Iterable[str]:
@@ -68,72 +67,53 @@ def _shapes(
     ]
 
 
-class Run(ExitStack):
-    """Use it in a `with` block, at whose end all that it made is freed."""
-
-    def __init__(self) -> None:
+class Run(Session):
+    def __init__(self, *, guesses: bool = True) -> None:
+        """With `guesses`, an `extern fn` that is not supplied holds."""
         super().__init__()
-        self.c = _native.library()
         self.options = self.own(self.c.rw_options_new(), self.c.rw_options_free)
         self.model = 0
-        self.borrowed: list[object] = []  # what the library points into
-        self.raised: BaseException | None = None
-
-    def own(self, handle: int | None, free: Callable[[int], None]) -> int:
-        if not handle:
-            raise MemoryError
-        self.callback(free, handle)
-        return handle
-
-    def lend(self, prototype: Callable[..., Any], function: Callable[..., object]) -> Any:
-        """Makes a callback without its payload. An exception cannot cross C, so it is held."""
-
-        def call(_payload: None, *arguments: object) -> None:
-            try:
-                if self.raised is None:
-                    function(*arguments)
-            except BaseException as error:
-                self.raised = error
-
-        self.borrowed.append(prototype(call))
-        return self.borrowed[-1]
-
-    def call(self, function: Callable[..., int], *arguments: object) -> int:
-        """Calls a function that may fail, or call back."""
-        try:
-            return checked(function, *arguments)
-        finally:
-            if self.raised is not None:
-                raise self.raised
+        self.guesses = guesses
+        self.cancel: Callable[[], object] | None = None
 
     def add_rules(
         self, files: Iterable[bytes], folders: Iterable[bytes], search: Search | None = None
-    ) -> None:
-        compiler = self.own(self.c.rw_compiler_new(), self.c.rw_compiler_free)
-        for folder in folders:
-            self.c.rw_compiler_add_import_folder(compiler, folder)
-        for file in files:
-            self.c.rw_compiler_add_file(compiler, file)
+    ) -> int:
+        compiler = self.new_compiler(files, folders)
         if search:
             after = None if search.after is None else encode(search.after)
             self.c.rw_compiler_set_pattern(compiler, encode(search.pattern), after)
-        try:
-            pack = checked(self.c.rw_compiler_run, compiler)
-        except RulesError as error:
-            raise RulesError(self.diagnostics(compiler) or str(error)) from None
+        pack: int = self.compile(self.c.rw_compiler_run, compiler)
         if not search and (diagnostics := self.diagnostics(compiler)):
             warnings.warn(diagnostics, stacklevel=4)
         self.c.rw_options_add_pack(self.options, pack)
+        return pack
 
-    def diagnostics(self, compiler: int) -> str:
-        return decode(self.c.rw_compiler_diagnostics(compiler)).rstrip()
+    def add_guards(self, pack: int | None, guards: Mapping[str, Guard | bool]) -> None:
+        needed: set[str] = set()
+
+        def note(entry: Any) -> None:
+            if entry.contents.kind == _native.ENTRY_GUARD:
+                needed.add(decode(entry.contents.name))
+
+        if pack:
+            self.call(self.c.rw_pack_list, pack, None, self.lend(_native.Lister, note), None)
+        for name, guard in {
+            **dict.fromkeys(needed if self.guesses else (), True),
+            **guards,
+        }.items():
+            callback = self.lend(_native.Guard, partial(ask, guard), otherwise=False)
+            self.c.rw_options_add_guard(self.options, encode(name), callback, None)
 
     def configure(self, options: Options, search: Search | None = None) -> None:
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         self.c.rw_options_add_pack(self.options, self.c.rw_shipped_pack())
-        if (files := _each(options.get("rules") or ())) or search:
-            self.add_rules(files, _each(options.get("import_folders") or ()), search)
+        pack = None
+        if (files := encode_each(options.get("rules") or ())) or search:
+            pack = self.add_rules(files, encode_each(options.get("import_folders") or ()), search)
+        self.add_guards(pack, options.get("guards") or {})
+        self.cancel = options.get("cancel")
         if (only := options.get("only")) is not None and not only:
             raise OptionError("`only` is empty; to run no rule, give disable='*'")
         if (keep := options.get("keep")) is not None and not keep:
@@ -149,12 +129,15 @@ class Run(ExitStack):
             (self.c.rw_options_dim, _dims(options.get("dim", ()))),
             (self.c.rw_options_keep, options.get("keep")),
         ):
-            for value in _each(values or ()):
+            for value in encode_each(values or ()):
                 setter(self.options, value)
 
-    def add_tracer(self, tracer: Tracer) -> None:
+    def add_tracer(
+        self, tracer: Tracer, events: Kind | Iterable[Kind] = EVERY_KIND, rules: str | None = None
+    ) -> None:
         callback = self.lend(_native.Tracer, lambda event: tracer(copy_event(event.contents)))
-        self.c.rw_options_add_tracer(self.options, callback, None)
+        glob = None if rules is None else encode(rules)
+        self.c.rw_options_add_tracer_for(self.options, kind_mask(events), glob, callback, None)
 
     def load(self, model: Model) -> None:
         if isinstance(model, str | os.PathLike):
@@ -164,16 +147,23 @@ class Run(ExitStack):
             self.borrowed.append(data)
             handle = checked(self.c.rw_model_load_memory, data, len(data), None)
         self.model = self.own(handle, self.c.rw_model_free)
+        if self.cancel or on_main_thread():  # where the asking also lets Ctrl-C be handled
+            asker = self.lend(_native.Cancel, self.cancel or bool, otherwise=True)
+            self.c.rw_model_set_cancel(self.model, asker, None)
 
     def optimize(self, model: Model) -> int:
         """Returns the statistics."""
         self.load(model)
-        return self.call(self.c.rw_optimize, self.model, self.options)
+        return int(self.call(self.c.rw_optimize, self.model, self.options))
 
     def to_bytes(self) -> bytes:
         size = ctypes.c_size_t()
-        data = checked(self.c.rw_model_save_memory, self.model, size)
-        return ctypes.string_at(self.own(data, self.c.rw_free), size.value)
+
+        def save(failure: _native.Failure) -> int:
+            data = self.c.rw_model_save_memory(self.model, size, failure)
+            return self.own(data, self.c.rw_free) if data else 0
+
+        return ctypes.string_at(self.call(save), size.value)
 
 
 def _serialize(model: ModelProto) -> bytes:

@@ -1,5 +1,6 @@
 runtime_sources += files(
   'plan/datum.c',
+  'plan/entries.c',
   'plan/index.c',
   'plan/link.c',
   'plan/operators.c',

@@ -63,6 +63,7 @@ static void visit(run *self, rw_node *node) {
     uint8_t distance = node->distance;
     bool unseen = node->unseen;
     node->unseen = false;
+    rw_model_poll(self->editor.model);
     if (distance <= 1)
         rw_simplify_node(&self->editor, node);
     if (!node->removed)
@@ -86,6 +87,8 @@ static void queue_if_root(void *context, rw_node *node) {
 static void run_phase(run *self, size_t phase) {
     rw_model *model = self->editor.model;
     self->phase = phase;
+    model->next_poll = 0;
+    rw_model_poll(model);
     if (self->attempt.tracing)
         rw_trace_phase(self->attempt.tracing, self->plan.phases.items[phase].name);
     bool has_rules = rw_index_enter_phase(&self->index, model, &self->plan, phase);

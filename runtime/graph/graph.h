@@ -140,6 +140,9 @@ struct rw_model {
     uint32_t value_count, node_count, visit;
     rw_dims *dims;
     rw_io *io;
+    rw_cancel *cancel;
+    void *cancel_payload;
+    uint64_t next_poll;     // by rw_os_nanoseconds
     uint64_t folded_growth; // the bytes that folding has added so far
     bool edited;            // if not, saving gives back the message that was loaded
     bool broken;            // an error interrupted an edit
@@ -153,6 +156,9 @@ struct rw_model {
 
 // An empty model with no graph, or NULL if out of memory. Its trap is not armed.
 rw_model *rw_model_new(void);
+
+// Fails if the host has cancelled. Whatever may take long calls it often.
+void rw_model_poll(rw_model *model);
 
 // Both spellings of the standard domain mean the same. Import opsets before asking for operators.
 int64_t rw_model_opset(const rw_model *model, const char *domain); // 0 if it is not imported

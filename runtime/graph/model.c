@@ -4,6 +4,7 @@
 
 #include "runtime/graph/graph.h"
 #include "runtime/io/io.h"
+#include "support/os.h"
 
 const char *rw_version(void) {
     return RW_VERSION;
@@ -23,6 +24,21 @@ void rw_model_free(rw_model *model) {
     rw_arena_free(&model->scratch);
     rw_arena_free(&model->arena);
     free(model);
+}
+
+void rw_model_set_cancel(rw_model *model, rw_cancel *cancel, void *payload) {
+    model->cancel = cancel;
+    model->cancel_payload = payload;
+    model->next_poll = 0;
+}
+
+void rw_model_poll(rw_model *model) {
+    enum { INTERVAL = 20 * 1000 * 1000 };
+    if (!model->cancel || rw_os_nanoseconds() < model->next_poll)
+        return;
+    if (model->cancel(model->cancel_payload))
+        rw_fail(&model->trap, RW_ERROR_CANCELLED, "cancelled");
+    model->next_poll = rw_os_nanoseconds() + INTERVAL;
 }
 
 static const char *canonical_domain(const char *domain) {

@@ -71,6 +71,7 @@ void rw_file_keep_open(rw_model *model, rw_file *file) {
 }
 
 void rw_file_read(rw_model *model, rw_file *file, uint64_t offset, void *buffer, size_t size) {
+    rw_model_poll(model);
     if (offset > file->size || size > file->size - offset)
         fail_changed(model, file);
     if (file->memory) {

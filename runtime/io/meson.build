@@ -1,6 +1,7 @@
 runtime_sources += files(
   'annotations.c',
   'build.c',
+  'contents.c',
   'declarations.c',
   'decode.c',
   'draft.c',

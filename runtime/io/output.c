@@ -22,6 +22,7 @@ rw_output rw_output_to_memory(rw_model *model, void *memory, size_t size) {
 
 static void advance(rw_output *output, uint64_t size) {
     const rw_io *io = output->model->io;
+    rw_model_poll(output->model);
     output->done += size;
     if (io->progress)
         io->progress(io->progress_payload, output->done, output->total);

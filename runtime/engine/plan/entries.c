@@ -76,5 +76,9 @@ bool rw_pack_list(const rw_pack *pack, const char *rules, rw_lister *lister, voi
                                     text_or(pack, assumption->doc, ""),
                                     .takes_number = assumption->takes_number});
     }
+    for (size_t i = 0; !rules && i < pack->exprs_count; i++)
+        if (pack->exprs[i].kind == RW_EXPR_HOST)
+            lister(payload,
+                   &(rw_entry){RW_ENTRY_GUARD, pack->strings[pack->exprs[i].a], .doc = ""});
     return true;
 }

@@ -10,12 +10,13 @@
 
 typedef enum rw_status {
     RW_OK,
-    RW_ERROR_MEMORY,   // an allocation failed
-    RW_ERROR_FILE,     // a file could not be read or written
-    RW_ERROR_MODEL,    // the model is not valid ONNX
-    RW_ERROR_RULES,    // rules do not compile, or tables cannot be used
-    RW_ERROR_LIMIT,    // the input is past a documented limit
-    RW_ERROR_ARGUMENT, // an option names nothing, or a call is out of turn
+    RW_ERROR_MEMORY,    // an allocation failed
+    RW_ERROR_FILE,      // a file could not be read or written
+    RW_ERROR_MODEL,     // the model is not valid ONNX
+    RW_ERROR_RULES,     // rules do not compile, or tables cannot be used
+    RW_ERROR_LIMIT,     // the input is past a documented limit
+    RW_ERROR_ARGUMENT,  // an option names nothing, or a call is out of turn
+    RW_ERROR_CANCELLED, // the host asked to stop
 } rw_status;
 
 // A function that takes an `rw_error *` fills it in when it fails, unless it is NULL.

@@ -53,6 +53,11 @@ RW_API void *rw_model_save_memory(rw_model *model, size_t *size, rw_error *error
 typedef void rw_progress(void *payload, uint64_t done, uint64_t total);
 RW_API void rw_model_set_progress(rw_model *model, rw_progress *progress, void *payload);
 
+// Has later runs and saves ask whether to stop, as each phase begins and then about 50 times a
+// second, on their own thread. If so, they fail with RW_ERROR_CANCELLED. NULL ends the asking.
+typedef bool rw_cancel(void *payload);
+RW_API void rw_model_set_cancel(rw_model *model, rw_cancel *cancel, void *payload);
+
 RW_API void rw_model_free(rw_model *model);
 
 // ---- Options

@@ -10,6 +10,7 @@ typedef enum rw_entry_kind {
     RW_ENTRY_PHASE,
     RW_ENTRY_RULE,
     RW_ENTRY_ASSUMPTION,
+    RW_ENTRY_GUARD, // an `extern fn` that a rule calls, once for each call
 } rw_entry_kind;
 
 // Kinds and members may be added at the end. The text lasts as long as the pack.
