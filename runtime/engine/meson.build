@@ -29,6 +29,7 @@ runtime_sources += files(
   'attempt/zero_sign.c',
   'example.c',
   'interface/choices.c',
+  'interface/foreign.c',
   'interface/interface.c',
   'interface/outputs.c',
   'interface/request.c',

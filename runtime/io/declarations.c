@@ -83,15 +83,20 @@ const char *rw_output_name(const rw_model *model, size_t index) {
     return rw_or_empty(model->graph->proto->output[index]->name);
 }
 
-rw_declaration rw_proved_declaration(const rw_value *value) {
-    rw_declaration proved = {.type = value->facts.type, .rank = rw_facts_rank(&value->facts)};
-    for (int axis = 0; axis < proved.rank; axis++) {
+rw_declaration rw_best_declaration(const rw_value *value, const rw_declaration *declared) {
+    rw_declaration best = *declared;
+    best.type = best.type ? best.type : value->facts.type;
+    int rank = rw_facts_rank(&value->facts);
+    for (int axis = 0; axis < rank; axis++) {
         rw_dim dim = value->facts.shape->dims[axis];
-        rw_declared_size *size = &proved.sizes[axis];
-        if (!rw_dim_number(dim, &size->number) || size->number < 0)
-            *size = (rw_declared_size){-1, rw_dim_name(dim)};
+        rw_declared_size proved = {.name = rw_dim_name(dim)};
+        if (!rw_dim_number(dim, &proved.number) || proved.number < 0)
+            proved.number = -1;
+        if (proved.number >= 0 || proved.name || rank != declared->rank)
+            best.sizes[axis] = proved;
     }
-    return proved;
+    best.rank = rank < 0 ? best.rank : rank;
+    return best;
 }
 
 void rw_declare_value(rw_value *value, const rw_declaration *declaration) {

@@ -22,8 +22,9 @@ rw_declaration rw_output_declaration(const rw_model *model, size_t index);
 const char *rw_output_name(const rw_model *model, size_t index);
 const rw_tensor *rw_input_default(const rw_value *input); // NULL if it has none
 
-// What the facts say of a value, as far as numbers and the names of the inputs' sizes can.
-rw_declaration rw_proved_declaration(const rw_value *value);
+// What the facts say of a value, in numbers and the names of the inputs' sizes. Where they say
+// nothing, `declared` stands.
+rw_declaration rw_best_declaration(const rw_value *value, const rw_declaration *declared);
 
 // These keep the rest of a declaration, such as its doc string, and do nothing if the type is
 // unknown.

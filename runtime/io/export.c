@@ -23,16 +23,7 @@ typedef RW_VECTOR(Onnx__ValueInfoProto *) info_list;
 
 static Onnx__GraphProto *export_graph(exporter *self, const rw_graph *graph);
 
-// A shallow copy of `original`, or an empty message if that is NULL.
-static void *derive(exporter *self, const ProtobufCMessageDescriptor *type, const void *original) {
-    if (original)
-        return rw_arena_copy(self->arena, original, 1, type->sizeof_message);
-    void *message = rw_arena_take(self->arena, 1, type->sizeof_message);
-    protobuf_c_message_init(type, message);
-    return message;
-}
-
-#define DERIVE(self, name, original) derive(self, &onnx__##name##__descriptor, original)
+#define DERIVE(self, name, original) RW_DERIVE((self)->arena, name, original)
 
 static char *name_of(const exporter *self, const rw_value *value) {
     const char *name = value ? self->names.values[value->id] : "";
@@ -293,10 +284,14 @@ static void export_value_info(exporter *self, const rw_graph *graph, Onnx__Graph
             const rw_value *value = node->outputs[i];
             if (!value || !value->declared || self->names.is_output[value->id])
                 continue;
-            // A new node inherits a declaration only where the facts can vet it.
-            if (!node->proto && rw_facts_rank(&value->facts) < 0)
-                continue;
             Onnx__ValueInfoProto *info = renamed(self, value->declared, name_of(self, value));
+            // A new node inherits a shape only where the facts can vet it.
+            if (!node->proto && rw_facts_rank(&value->facts) < 0) {
+                if (!value->facts.type)
+                    continue;
+                info =
+                    rw_declare(self->arena, info, &(rw_declaration){value->facts.type, .rank = -1});
+            }
             RW_PUSH(self->arena, &infos, rw_annotate(&self->annotator, info, value, false));
         }
     }

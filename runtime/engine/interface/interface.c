@@ -34,14 +34,8 @@ void rw_interface_check(const rw_interface *self) {
 // An output takes each size that the facts give. It keeps the others, as no runtime relies on them.
 static void redeclare_output(rw_model *model, size_t index) {
     rw_declaration declared = rw_output_declaration(model, index);
-    rw_declaration proved = rw_proved_declaration(rw_operand(model->graph->sink, index));
-    if (proved.rank < 0 && declared.type)
-        return;
-    for (int axis = 0; proved.rank == declared.rank && axis < proved.rank; axis++)
-        if (proved.sizes[axis].number < 0 && !proved.sizes[axis].name)
-            proved.sizes[axis] = declared.sizes[axis];
-    proved.type = declared.type ? declared.type : proved.type;
-    rw_declare_output(model, index, &proved);
+    rw_declaration best = rw_best_declaration(rw_operand(model->graph->sink, index), &declared);
+    rw_declare_output(model, index, &best);
 }
 
 void rw_interface_finish(const rw_interface *self) {
@@ -52,4 +46,5 @@ void rw_interface_finish(const rw_interface *self) {
         redeclare_output(model, i);
     for (size_t i = 0; i < self->new_outputs.count; i++)
         redeclare_output(model, self->new_outputs.items[i]);
+    rw_declare_foreign_results(model);
 }

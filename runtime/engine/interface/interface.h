@@ -30,7 +30,7 @@ void rw_interface_change(rw_interface *self);
 // Once it is prepared.
 void rw_interface_check(const rw_interface *self);
 
-// After the last rule: drops the inputs that it freed, and declares what the outputs have become.
+// After the last rule: drops the inputs that it freed, and declares what other tools cannot infer.
 void rw_interface_finish(const rw_interface *self);
 
 // ---- Inputs' sizes (sizes.c)
@@ -47,6 +47,10 @@ void rw_check_slice(rw_model *model, const rw_sliced_output *sliced);
 // whether there is anything to unmark.
 bool rw_mark_outputs(rw_editor *editor);
 void rw_unmark_outputs(rw_editor *editor);
+
+// ---- Inner values (foreign.c)
+
+void rw_declare_foreign_results(rw_model *model);
 
 // ---- Refusals (choices.c)
 
