@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 try:
@@ -13,16 +14,27 @@ try:
 except ImportError as error:
     raise ImportError(f"{error}: pip install 'onnx-rewire[verify]'") from None
 
+from rewire import _feeds
+from rewire._errors import Error
+from rewire._feeds import Array, Arrays
+
 if TYPE_CHECKING:
     from onnx import ModelProto
-
-    from rewire._feeds import Array, Arrays
 
     Model = str | os.PathLike[str] | bytes | ModelProto
 
 CPU = "CPUExecutionProvider"
 _TOLERANCE = 1e-4
 _HALF_TOLERANCE = 2e-2
+_NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "str"}
+
+
+class CannotVerifyError(Error):
+    """The original does not load or run, or there is nothing to feed it."""
+
+
+def providers() -> list[str]:
+    return list(ort.get_available_providers())
 
 
 def one_line(error: Exception) -> str:
@@ -41,7 +53,17 @@ def open_session(
     # The idle threads of one model would otherwise take cores from another.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     source = model if isinstance(model, str | os.PathLike | bytes) else model.SerializeToString()
-    return ort.InferenceSession(source, options, providers=[provider], enable_fallback=False)
+    session = ort.InferenceSession(source, options, providers=[provider], enable_fallback=False)
+    if provider not in session.get_providers():
+        raise RuntimeError(f"{provider} does not start")
+    return session
+
+
+def open_original(model: Model, **options: Any) -> Any:
+    try:
+        return open_session(model, **options)
+    except Exception as error:
+        raise CannotVerifyError(f"the original does not load: {one_line(error)}") from error
 
 
 def _tensors(name: str, value: Any) -> Iterator[tuple[str, Array]]:
@@ -61,6 +83,42 @@ def run(session: Any, feed: Arrays) -> Arrays:
 def interface(session: Any) -> list[list[tuple[str, str]]]:
     ends = (session.get_inputs(), session.get_outputs())
     return [[(value.name, value.type) for value in values] for values in ends]
+
+
+def _input(value: Any) -> _feeds.Input:
+    element = value.type.removeprefix("tensor(").removesuffix(")")
+    if not re.fullmatch(r"bool|u?int(8|16|32|64)|float(16)?|double|string", element):
+        raise CannotVerifyError(f"cannot make up input {value.name}, a {value.type}: give feeds")
+    return _feeds.Input(value.name, np.dtype(_NUMPY_NAMES.get(element, element)), value.shape)
+
+
+def make_up_feeds(session: Any) -> list[Arrays]:
+    refusal = ""
+
+    def probe(feed: Arrays) -> int | None:
+        nonlocal refusal
+        try:
+            outputs = run(session, feed)
+        except Exception as error:
+            refusal = refusal or one_line(error)
+            return None
+        return sum(a.dtype.kind == "f" and not np.isfinite(a).all() for a in outputs.values())
+
+    feeds = _feeds.generate([_input(value) for value in session.get_inputs()], probe)
+    if not feeds:
+        raise CannotVerifyError(
+            f"the original rejects every made-up input, so give feeds: {refusal}"
+        )
+    return feeds
+
+
+def answers(original: Any, feeds: Sequence[Arrays]) -> Iterator[Arrays]:
+    for number, feed in enumerate(feeds):
+        try:
+            yield run(original, feed)
+        except Exception as error:
+            cause = one_line(error)
+            raise CannotVerifyError(f"the original rejects feed {number}: {cause}") from error
 
 
 def _difference(want: Array, got: Array, tolerance: float) -> tuple[float, str]:

@@ -17,28 +17,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 try:
     import numpy as np
 except ImportError as error:
     raise ImportError(f"{error}: pip install 'onnx-rewire[verify]'") from None
 
-from rewire import _feeds, _referee
-from rewire._errors import Error
+from rewire import _referee
 from rewire._feeds import Arrays
-from rewire._referee import one_line, open_session
+from rewire._referee import CannotVerifyError, one_line, open_session
 
 if TYPE_CHECKING:
     from rewire._referee import Model
 
 __all__ = ["CannotVerifyError", "Report", "compare", "generate_feeds", "load_feeds"]
-
-_NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "str"}
-
-
-class CannotVerifyError(Error):
-    """The original does not load or run, or there is nothing to feed it."""
 
 
 @dataclass
@@ -67,43 +60,9 @@ class Report:
         return "\n".join([*lines, *self.faults, verdict])
 
 
-def _open_original(model: Model, threads: int) -> Any:
-    try:
-        return open_session(model, threads=threads)
-    except Exception as error:
-        raise CannotVerifyError(f"the original does not load: {one_line(error)}") from error
-
-
-def _input(value: Any) -> _feeds.Input:
-    element = value.type.removeprefix("tensor(").removesuffix(")")
-    if not re.fullmatch(r"bool|u?int(8|16|32|64)|float(16)?|double|string", element):
-        raise CannotVerifyError(f"cannot make up input {value.name}, a {value.type}: give feeds")
-    return _feeds.Input(value.name, np.dtype(_NUMPY_NAMES.get(element, element)), value.shape)
-
-
-def _generate(session: Any) -> list[Arrays]:
-    refusal = ""
-
-    def probe(feed: Arrays) -> int | None:
-        nonlocal refusal
-        try:
-            outputs = _referee.run(session, feed)
-        except Exception as error:
-            refusal = refusal or one_line(error)
-            return None
-        return sum(a.dtype.kind == "f" and not np.isfinite(a).all() for a in outputs.values())
-
-    feeds = _feeds.generate([_input(value) for value in session.get_inputs()], probe)
-    if not feeds:
-        raise CannotVerifyError(
-            f"the original rejects every made-up input, so give feeds: {refusal}"
-        )
-    return feeds
-
-
 def generate_feeds(model: Model) -> list[Arrays]:
     """Makes up inputs at several sizes, and returns those that the model accepts."""
-    return _generate(_open_original(model, threads=1))
+    return _referee.make_up_feeds(_referee.open_original(model))
 
 
 def load_feeds(path: str | os.PathLike[str]) -> list[Arrays]:
@@ -133,18 +92,11 @@ class _Answers:
 
 
 def _answers(model: Model, feeds: Sequence[Arrays] | None, threads: int) -> _Answers:
-    session = _open_original(model, threads)
+    session = _referee.open_original(model, threads=threads)
     if feeds is not None and not feeds:
         raise CannotVerifyError("the list of feeds is empty")
-    answers = _Answers(_referee.interface(session), feeds or _generate(session), [])
-    for number, feed in enumerate(answers.feeds):
-        try:
-            answers.outputs.append(_referee.run(session, feed))
-        except Exception as error:
-            raise CannotVerifyError(
-                f"the original rejects feed {number}: {one_line(error)}"
-            ) from error
-    return answers
+    feeds = feeds or _referee.make_up_feeds(session)
+    return _Answers(_referee.interface(session), feeds, list(_referee.answers(session, feeds)))
 
 
 @dataclass
