@@ -117,5 +117,7 @@ bool rw_infer(const rw_attempt *outer, rw_node *node, bool original) {
     if (op->rules->bodies.count && !inherits && !node->invalid && lacks_a_shape(node, shaped))
         changed |= infer_from_body(outer, node);
     changed |= rw_facts_infer(node, original);
-    return infer_from_signature(node, op->rules->declaration) || changed;
+    if (op->code == RW_OP_UNKNOWN)
+        changed |= infer_from_signature(node, op->rules->declaration);
+    return changed;
 }
