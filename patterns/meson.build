@@ -3,12 +3,14 @@
 # Operators, phases, and shared sub-patterns and functions.
 library_files = files(
   'lib/affine.rw',
+  'lib/blocks.rw',
   'lib/idioms.rw',
   'lib/onnx.rw',
   'lib/operator_sets.rw',
   'lib/permutations.rw',
   'lib/weights.rw',
   'targets/ort.rw',
+  'targets/standard.rw',
 )
 
 # Within a phase, rules are tried in this order.
@@ -23,13 +25,20 @@ rule_files = files(
   'linear/linear.rw',
   'linear/channels.rw',
   'linear/einsum.rw',
+  'blocks/lifting.rw',
   'blocks/norm.rw',
+  'targets/norm_operators.rw',
   'blocks/activation.rw',
   'blocks/rotary.rw',
   'targets/rotary_operators.rw',
   'blocks/attention.rw',
   'blocks/scores.rw',
+  'blocks/experts.rw',
   'targets/attention_operators.rw',
+  'targets/expert_operators.rw',
   'targets/fused_matmul.rw',
+  'targets/ort_dml.rw',
   'targets/quirks.rw',
+  'targets/blocked_conv.rw',
+  'targets/slow_kernels.rw',
 )

@@ -21,8 +21,12 @@ bool rw_is_lowered(const rw_attempt *attempt, const rw_op *op) {
     return false;
 }
 
-static bool binds(const rw_attempt *attempt, const rw_table_clause *limit) {
-    return !(limit->flags & RW_CLAUSE_SHIPPED) || attempt->rule->table->flags & RW_RULE_SHIPPED ||
+static bool binds(const rw_attempt *attempt, const rw_op_rules *rules, rw_bound_clause limit) {
+    // A target that lowers an operator in its own way is not held to its ancestors' kernels.
+    if (rules->lowerings.count && limit.distance > rules->lowerings.items[0].distance)
+        return false;
+    return !(limit.table->flags & RW_CLAUSE_SHIPPED) ||
+           attempt->rule->table->flags & RW_RULE_SHIPPED ||
            rw_lineage_limits_all(&attempt->plan->lineage);
 }
 
@@ -55,7 +59,7 @@ bool rw_is_within_limits(rw_attempt *attempt, rw_node *node, rw_index span) {
         return true;
     for (size_t i = 0; i < rules->limits.count; i++) {
         rw_bound_clause limit = rules->limits.items[i];
-        if (binds(attempt, limit.table) && is_breached(attempt, limit, node) != RW_FALSE) {
+        if (binds(attempt, rules, limit) && is_breached(attempt, limit, node) != RW_FALSE) {
             report_breach(attempt, limit, node, span);
             return false;
         }

@@ -15,6 +15,7 @@ typedef struct rw_candidate {
 typedef struct rw_bound_clause {
     const rw_bound_pack *pack;
     const rw_table_clause *table;
+    size_t distance; // of its target from the run's
 } rw_bound_clause;
 
 struct rw_op_rules {

@@ -125,14 +125,14 @@ static void note_lack(const binder *self, const rw_bound_op *bound, const rw_tab
         *lacked = distance;
 }
 
-static void note_lowering(const binder *self, rw_bound_clause clause, size_t distance) {
+static void note_lowering(const binder *self, rw_bound_clause clause) {
     const rw_op *op = clause.pack->ops[clause.table->a].op;
     size_t *lowered = &self->standings[op->id].lowered;
-    if (distance < *lowered) {
-        *lowered = distance;
+    if (clause.distance < *lowered) {
+        *lowered = clause.distance;
         op->rules->lowerings.count = 0;
     }
-    if (distance == *lowered)
+    if (clause.distance == *lowered)
         RW_PUSH(&self->model->arena, &op->rules->lowerings, clause);
 }
 
@@ -153,9 +153,9 @@ static void gather_clauses(const binder *self, const rw_bound_pack *pack) {
         if (clause->kind == RW_CLAUSE_LACKS)
             note_lack(self, &pack->ops[clause->a], clause, distance);
         else if (clause->kind == RW_CLAUSE_LOWERS)
-            note_lowering(self, (rw_bound_clause){pack, clause}, distance);
+            note_lowering(self, (rw_bound_clause){pack, clause, distance});
         else if (clause->kind == RW_CLAUSE_LIMIT)
-            note_limit(self, (rw_bound_clause){pack, clause});
+            note_limit(self, (rw_bound_clause){pack, clause, distance});
     }
 }
 
