@@ -7,6 +7,14 @@
 
 enum { OPTION_MARKDOWN = FIRST_OWN_OPTION };
 
+// A `disable` or `enable`, with the rules that it names in the pack being printed.
+typedef struct rule_switch {
+    const rw_entry *entry;
+    entries rules;
+} rule_switch;
+
+typedef RW_VECTOR(rule_switch) rule_switches;
+
 // A doc comment as one line: all of it, or its first sentence.
 static void put_doc(const char *doc, bool markdown) {
     char line[2048];
@@ -22,7 +30,31 @@ static void put_doc(const char *doc, bool markdown) {
     put_text(stdout, line);
 }
 
-static void print_entry(const rw_entry *entry, const char *name, bool markdown) {
+// Such as "Off for ort: it is slower." The target and the reason may be NULL.
+static void put_state(const char *state, const char *target, const char *why, bool markdown) {
+    printf(markdown ? " **%s" : " %s", state);
+    if (target) {
+        fputs(" for ", stdout);
+        put_text(stdout, target);
+    }
+    printf("%c%s", why ? ':' : '.', markdown ? "**" : "");
+    if (why) {
+        putchar(' ');
+        put_text(stdout, why);
+        putchar('.');
+    }
+}
+
+static void put_switch(const rule_switch *given, const rw_entry *rule, bool markdown) {
+    const rw_entry *entry = given->entry;
+    for (size_t i = 0; i < given->rules.count; i++)
+        if (strcmp(given->rules.items[i].name, rule->name) == 0)
+            put_state(entry->kind == RW_ENTRY_ENABLE ? "On" : "Off", entry->target,
+                      *entry->doc ? entry->doc : NULL, markdown);
+}
+
+static void print_entry(const rw_entry *entry, const char *name, rule_switches switches,
+                        bool markdown) {
     enum { NAME_WIDTH = 36 };
     fputs(markdown ? "| `" : "  ", stdout);
     put_text(stdout, name);
@@ -31,11 +63,12 @@ static void print_entry(const rw_entry *entry, const char *name, bool markdown) 
     else
         printf("%*s ", strlen(name) < NAME_WIDTH ? NAME_WIDTH - (int)strlen(name) : 0, "");
     put_doc(entry->doc, markdown);
-    if (entry->off) {
-        fputs(markdown ? " **Off:** " : " Off: ", stdout);
-        put_text(stdout, entry->off);
-        putchar('.');
-    }
+    if (entry->kind == RW_ENTRY_RULE && entry->target)
+        put_state("Only", entry->target, NULL, markdown);
+    if (entry->off)
+        put_state("Off", NULL, entry->off, markdown);
+    for (size_t i = 0; i < switches.count; i++)
+        put_switch(&switches.items[i], entry, markdown);
     puts(markdown ? " |" : "");
 }
 
@@ -47,7 +80,7 @@ static void print_heading(const char *kind, const char *name, const char *column
     putchar('\n');
 }
 
-static void print_phase(entries all, const char *phase, bool markdown) {
+static void print_phase(entries all, const char *phase, rule_switches switches, bool markdown) {
     for (size_t i = 0, count = 0; i < all.count; i++) {
         const rw_entry *rule = &all.items[i];
         if (rule->kind != RW_ENTRY_RULE || strcmp(rule->phase, phase) != 0)
@@ -56,7 +89,7 @@ static void print_phase(entries all, const char *phase, bool markdown) {
             print_heading("Phase ", phase, "Rule | What it does", markdown);
         char name[256];
         snprintf(name, sizeof name, "%s.%s", rule->group, rule->name);
-        print_entry(rule, name, markdown);
+        print_entry(rule, name, switches, markdown);
     }
 }
 
@@ -69,8 +102,51 @@ static void print_assumptions(entries all, bool markdown) {
             print_heading("Assumptions", "", "Assumption | What it grants", markdown);
         char name[256];
         snprintf(name, sizeof name, "%s%s", assumption->name, assumption->takes_number ? "=N" : "");
-        print_entry(assumption, name, markdown);
+        print_entry(assumption, name, (rule_switches){0}, markdown);
     }
+}
+
+static bool has_target(entries all, const char *name) {
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i].kind == RW_ENTRY_TARGET && strcmp(all.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static void print_targets(rw_arena *arena, entries all, entries elsewhere, bool markdown) {
+    for (size_t i = 0, count = 0; i < all.count; i++) {
+        rw_entry target = all.items[i];
+        if (target.kind != RW_ENTRY_TARGET || has_target(elsewhere, target.name))
+            continue;
+        if (!count++)
+            print_heading("Targets", "", "Target | Descent", markdown);
+        if (target.target)
+            target.doc = rw_arena_format(arena, "Extends %s.", target.target);
+        print_entry(&target, target.name, (rule_switches){0}, markdown);
+    }
+}
+
+static void add_switches(struct session *session, rule_switches *switches, entries all,
+                         const rw_pack *pack) {
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i].kind == RW_ENTRY_DISABLE || all.items[i].kind == RW_ENTRY_ENABLE)
+            RW_PUSH(&session->arena, switches,
+                    (rule_switch){&all.items[i], list_pack(session, pack, all.items[i].name)});
+}
+
+static void print_pack(struct session *session, const rw_pack *pack, bool markdown) {
+    bool is_users = pack == session->user_pack;
+    entries all = list_pack(session, pack, NULL);
+    rule_switches switches = {0};
+    add_switches(session, &switches, all, pack);
+    if (session->user_pack && !is_users)
+        add_switches(session, &switches, list_pack(session, session->user_pack, NULL), pack);
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i].kind == RW_ENTRY_PHASE)
+            print_phase(all, all.items[i].name, switches, markdown);
+    print_assumptions(all, markdown);
+    print_targets(&session->arena, all,
+                  is_users ? list_pack(session, rw_shipped_pack(), NULL) : (entries){0}, markdown);
 }
 
 static int run(struct session *session, int argc, char **argv) {
@@ -86,20 +162,15 @@ static int run(struct session *session, int argc, char **argv) {
         return fail_usage(session, "rules takes no argument; name a file with --rules");
     if (!add_packs(session))
         return EXIT_FAILURE;
-    const rw_pack *packs[] = {session->user_pack, rw_shipped_pack()};
-    for (size_t i = !session->user_pack; i < 2; i++) {
-        entries all = list_pack(session, packs[i], NULL);
-        for (size_t j = 0; j < all.count; j++)
-            if (all.items[j].kind == RW_ENTRY_PHASE)
-                print_phase(all, all.items[j].name, markdown);
-        print_assumptions(all, markdown);
-    }
+    if (session->user_pack)
+        print_pack(session, session->user_pack, markdown);
+    print_pack(session, rw_shipped_pack(), markdown);
     return EXIT_SUCCESS;
 }
 
 const command rules_command = {
     "rules",
-    "list the rules, phases and assumptions",
+    "list the rules, phases, assumptions and targets",
     "[OPTION]...\n\n" RULES_HELP "  --markdown          print tables with each whole description\n",
     run,
 };

@@ -1,6 +1,8 @@
 // The public view of a pack, which hides the layout of its tables.
 #include "runtime/engine/plan/entries.h"
 
+#include <string.h>
+
 #include "runtime/engine/plan/plan.h"
 
 enum { MOST_ROOTS = 256 };
@@ -56,8 +58,40 @@ static void list_rule(const rw_pack *pack, const rw_table_rule *rule, rw_lister 
                                 .group = pack->strings[rule->group],
                                 .phase = pack->strings[pack->phases[rule->phase].name],
                                 .off = text_or(pack, rule->off, NULL),
+                                .target = rw_rule_target(pack, rule),
                                 .roots = roots,
                                 .root_count = find_roots(pack, rule, roots)});
+}
+
+static const char *parent_of(const rw_pack *pack, rw_index target) {
+    for (size_t i = 0; i < pack->clauses_count; i++)
+        if (pack->clauses[i].kind == RW_CLAUSE_EXTENDS && pack->clauses[i].target == target)
+            return pack->strings[pack->clauses[i].a];
+    return strcmp(pack->strings[target], RW_DEFAULT_TARGET) == 0 ? RW_ROOT_TARGET : NULL;
+}
+
+static bool names_a_rule(const rw_pack *pack, const rw_table_clause *clause) {
+    for (size_t i = 0; i < pack->rules_count; i++)
+        if (rw_switch_names(pack, clause, pack, &pack->rules[i]))
+            return true;
+    return false;
+}
+
+// A switch that came with an import of a shipped file is the shipped pack's to list.
+static void list_targets(const rw_pack *pack, rw_lister *lister, void *payload) {
+    for (size_t i = 0; i < pack->targets_count; i++)
+        lister(payload, &(rw_entry){RW_ENTRY_TARGET, pack->strings[pack->targets[i]], .doc = "",
+                                    .target = parent_of(pack, pack->targets[i])});
+    for (size_t i = 0; i < pack->clauses_count; i++) {
+        const rw_table_clause *clause = &pack->clauses[i];
+        if (!rw_is_switch(clause) ||
+            (clause->flags & RW_CLAUSE_SHIPPED && !names_a_rule(pack, clause)))
+            continue;
+        lister(payload,
+               &(rw_entry){clause->kind == RW_CLAUSE_ENABLE ? RW_ENTRY_ENABLE : RW_ENTRY_DISABLE,
+                           pack->strings[clause->a], text_or(pack, clause->b, ""),
+                           .target = text_or(pack, clause->target, NULL)});
+    }
 }
 
 bool rw_pack_list(const rw_pack *pack, const char *rules, rw_lister *lister, void *payload,
@@ -80,5 +114,8 @@ bool rw_pack_list(const rw_pack *pack, const char *rules, rw_lister *lister, voi
         if (pack->exprs[i].kind == RW_EXPR_HOST)
             lister(payload,
                    &(rw_entry){RW_ENTRY_GUARD, pack->strings[pack->exprs[i].a], .doc = ""});
+    const rw_pack wide = rw_pack_widened(pack);
+    if (!rules)
+        list_targets(&wide, lister, payload);
     return true;
 }

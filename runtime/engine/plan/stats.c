@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "runtime/engine/plan/index.h"
+#include "runtime/print/print.h"
+
+enum { NOTE_SIZE = 512 };
 
 struct rw_stats {
     rw_arena *arena;
@@ -42,16 +45,52 @@ static int by_name(const void *left, const void *right) {
     return order ? order : strcmp(a->domain, b->domain);
 }
 
+static void add_note(rw_stats *stats, const char *line) {
+    RW_PUSH(stats->arena, &stats->notes, rw_arena_format(stats->arena, "note: %s\n", line));
+}
+
 static void note_lacked(rw_stats *stats, const rw_model *model, const rw_plan *plan) {
     for (size_t i = 0; i < stats->operators.count; i++) {
         const rw_op *op = model->ops.items[i];
         size_t left = stats->operators.items[i].after;
-        if (left && op->rules && op->rules->is_lacked)
-            RW_PUSH(stats->arena, &stats->notes,
-                    rw_arena_format(stats->arena,
-                                    "note: the target %s lacks %s%s%s, and %zu %s left\n",
-                                    plan->target, op->domain, *op->domain ? "." : "", op->name,
-                                    left, left == 1 ? "is" : "are"));
+        if (!left || !op->rules || !op->rules->is_lacked)
+            continue;
+        char buffer[NOTE_SIZE];
+        rw_text line = rw_text_over(buffer, sizeof buffer);
+        rw_text_add(&line, "the target ");
+        rw_text_add_name(&line, plan->target);
+        rw_text_add(&line, " lacks ");
+        rw_print_op(&line, op);
+        rw_text_format(&line, ", and %zu %s left", left, left == 1 ? "is" : "are");
+        add_note(stats, buffer);
+    }
+}
+
+static bool is_idle(const rw_plan *plan, const rw_pack *holder, const rw_table_clause *clause) {
+    for (size_t i = 0; i < plan->packs.count; i++) {
+        const rw_pack *tables = plan->packs.items[i]->tables;
+        for (size_t j = 0; j < tables->rules_count; j++)
+            if (rw_switch_names(holder, clause, tables, &tables->rules[j]))
+                return false;
+    }
+    return true;
+}
+
+// A file cannot know which packs it will run with, so a slip in a rule's name shows only here.
+static void note_idle_switches(rw_stats *stats, const rw_plan *plan, const rw_pack *holder) {
+    for (size_t i = 0; i < holder->clauses_count; i++) {
+        const rw_table_clause *clause = &holder->clauses[i];
+        if (!rw_is_switch(clause) || clause->flags & RW_CLAUSE_SHIPPED ||
+            !is_idle(plan, holder, clause))
+            continue;
+        const rw_table_span *span = &holder->spans[clause->span];
+        char buffer[NOTE_SIZE];
+        rw_text line = rw_text_over(buffer, sizeof buffer);
+        rw_text_add(&line, "no rule is named ");
+        rw_text_add_quoted(&line, holder->strings[clause->a]);
+        rw_text_format(&line, ", at line %u of ", span->line);
+        rw_text_add_quoted(&line, holder->strings[span->file]);
+        add_note(stats, buffer);
     }
 }
 
@@ -64,6 +103,8 @@ void rw_stats_end(rw_stats *stats, rw_model *model, const rw_plan *plan) {
     stats->rule_count = plan->rules.count;
     rw_graph_walk(model->graph, count_node, stats);
     note_lacked(stats, model, plan);
+    for (size_t i = 0; i < plan->packs.count; i++)
+        note_idle_switches(stats, plan, plan->packs.items[i]->tables);
     size_t count = 0;
     for (size_t i = 0; i < stats->operators.count; i++)
         if (stats->operators.items[i].name)

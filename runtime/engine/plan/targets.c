@@ -101,20 +101,23 @@ bool rw_lineage_limits_all(const rw_lineage *lineage) {
 
 // ---- Rules
 
+const char *rw_rule_target(const rw_pack *tables, const rw_table_rule *rule) {
+    for (size_t i = 0; i < clause_count(tables); i++)
+        if (tables->clauses[i].kind == RW_CLAUSE_OWNS && tables->clauses[i].a == rule->name)
+            return tables->strings[tables->clauses[i].target];
+    return NULL;
+}
+
 bool rw_lineage_excludes(const rw_lineage *lineage, const rw_pack *tables,
                          const rw_table_rule *rule) {
-    for (size_t i = 0; i < clause_count(tables); i++) {
-        const rw_table_clause *clause = &tables->clauses[i];
-        if (clause->kind == RW_CLAUSE_OWNS && clause->a == rule->name)
-            return rw_lineage_distance(lineage, tables->strings[clause->target]) == RW_UNRELATED;
-    }
-    return false;
+    const char *target = rw_rule_target(tables, rule);
+    return target && rw_lineage_distance(lineage, target) == RW_UNRELATED;
 }
 
 // The shipped files cannot know a user's rules, whatever those are called.
 bool rw_switch_names(const rw_pack *holder, const rw_table_clause *clause, const rw_pack *tables,
                      const rw_table_rule *rule) {
-    return (clause->kind == RW_CLAUSE_DISABLE || clause->kind == RW_CLAUSE_ENABLE) &&
+    return rw_is_switch(clause) &&
            (rule->flags & RW_RULE_SHIPPED || !(clause->flags & RW_CLAUSE_SHIPPED)) &&
            rw_glob_names(holder->strings[clause->a], tables->strings[rule->group],
                          tables->strings[rule->name]);
@@ -137,7 +140,7 @@ bool rw_lineage_enables(const rw_lineage *lineage, const rw_options *options, co
     RW_EACH_OPTION(option, options, RW_OPTION_PACK) {
         for (size_t i = 0; i < clause_count(option->pack); i++) {
             const rw_table_clause *clause = &option->pack->clauses[i];
-            if (clause->kind != RW_CLAUSE_DISABLE && clause->kind != RW_CLAUSE_ENABLE)
+            if (!rw_is_switch(clause))
                 continue;
             size_t rank = precedence(lineage, option->pack, clause);
             if (rank <= best && rw_switch_names(option->pack, clause, tables, rule)) {

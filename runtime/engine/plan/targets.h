@@ -23,9 +23,16 @@ size_t rw_lineage_distance(const rw_lineage *lineage, const char *target);
 // Whether the limits in the shipped files bind other rules than the shipped ones.
 bool rw_lineage_limits_all(const rw_lineage *lineage);
 
+// The target that a rule's phase is for, or NULL.
+const char *rw_rule_target(const rw_pack *tables, const rw_table_rule *rule);
+
 // Whether a rule of `tables` is in a phase for some other target.
 bool rw_lineage_excludes(const rw_lineage *lineage, const rw_pack *tables,
                          const rw_table_rule *rule);
+
+static inline bool rw_is_switch(const rw_table_clause *clause) {
+    return clause->kind == RW_CLAUSE_DISABLE || clause->kind == RW_CLAUSE_ENABLE;
+}
 
 // Whether a DISABLE or ENABLE of `holder` names a rule of `tables`.
 bool rw_switch_names(const rw_pack *holder, const rw_table_clause *clause, const rw_pack *tables,

@@ -11,6 +11,9 @@ typedef enum rw_entry_kind {
     RW_ENTRY_RULE,
     RW_ENTRY_ASSUMPTION,
     RW_ENTRY_GUARD, // an `extern fn` that a rule calls, once for each call
+    RW_ENTRY_TARGET,
+    RW_ENTRY_DISABLE, // its name is a glob of rules, and its doc the reason
+    RW_ENTRY_ENABLE,
 } rw_entry_kind;
 
 // Kinds and members may be added at the end. The text lasts as long as the pack.
@@ -27,6 +30,10 @@ typedef struct rw_entry {
 
     // RW_ENTRY_ASSUMPTION.
     bool takes_number;
+
+    // The target that a rule's phase is for, that a DISABLE or ENABLE stands in, or that a TARGET
+    // extends. NULL if there is none.
+    const char *target;
 } rw_entry;
 
 typedef void rw_lister(void *payload, const rw_entry *entry);
