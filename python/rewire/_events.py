@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from rewire import _native
 from rewire._errors import OptionError
-from rewire._graph import Node, copy_node, texts
+from rewire._graph import Node, copy_node, described, texts
 from rewire._native import decode, library
 
 Kind = Literal["phase", "miss", "match", "rewrite"]  # in the order of rw_event_kind
@@ -35,6 +35,7 @@ class Event:
     expected: str
     found: str
     message: str
+    notes: tuple[str, ...] = ()  # where facts were lost, and what the names such as _d12 mean
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,17 @@ def _optional_node(node: int | None) -> Node | None:
     return copy_node(node) if node else None
 
 
+def _notes(event: _native.Event, copy: Event) -> tuple[str, ...]:
+    nodes = (*copy.matched, *copy.made, copy.node, copy.other_user)
+    shown = " ".join([copy.expected, copy.found, *copy.bindings.values(), *map(str, nodes)])
+    loss = described(library().rw_value_explain, event.lost) if event.lost else ""
+    legend = described(library().rw_model_legend, event.model, shown.encode())
+    return tuple(filter(None, [loss, *legend.split("\n")]))
+
+
 def copy_event(event: _native.Event) -> Event:
     kind = EVERY_KIND[event.kind]
-    return Event(
+    copy = Event(
         kind=kind,
         phase=decode(event.phase),
         rule=decode(event.rule),
@@ -80,6 +89,7 @@ def copy_event(event: _native.Event) -> Event:
         found=decode(event.found),
         message=decode(event.message),
     )
+    return replace(copy, notes=_notes(event, copy))
 
 
 def _items(get: Callable[[int, int], Any], handle: int) -> Iterator[Any]:

@@ -82,6 +82,11 @@ class Event(Structure):
         ("binding_count", c_size_t),
         ("made", POINTER(Handle)),
         ("made_count", c_size_t),
+        ("old_values", POINTER(Handle)),
+        ("new_values", POINTER(Handle)),
+        ("value_count", c_size_t),
+        ("model", Handle),
+        ("lost", Handle),
     )
 
 
@@ -160,6 +165,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "rw_node_metadata": (c_char_p, Handle, c_char_p),
     "rw_node_metadata_key": (c_char_p, Handle, c_size_t),
     "rw_value_name": (c_char_p, Handle),
+    "rw_value_explain": (c_size_t, Handle, c_char_p, c_size_t),
+    "rw_model_legend": (c_size_t, Handle, c_char_p, c_char_p, c_size_t),
     "rw_value_model": (Handle, Handle),
     "rw_value_producer": (Handle, Handle),
     "rw_value_is_constant": (c_bool, Handle),

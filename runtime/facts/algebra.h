@@ -77,6 +77,8 @@ struct rw_terms {
     const rw_term *items; // the leading term first
 };
 
+typedef struct rw_origins rw_origins; // defined by runtime/print
+
 struct rw_dims {
     rw_model *model;
     rw_map polynomials, atoms, names, elements;
@@ -89,6 +91,7 @@ struct rw_dims {
     RW_VECTOR(rw_dim_source *) sources;
     size_t indexed_sources;
     uint32_t sources_epoch;
+    rw_origins *origins;
 };
 
 // ---- Polynomials (terms.c)

@@ -37,10 +37,8 @@ static void print_atom(rw_text *text, const rw_atom *atom) {
         rw_text_add(text, " / ");
         print_operand(text, atom->b);
         break;
-    default: // the language cannot spell it, so it is named after its structure
-        rw_text_format(text, "_%s_%08" PRIx32,
-                       atom->kind == RW_ATOM_BROADCAST ? "broadcast" : "size",
-                       (uint32_t)atom->hash);
+    case RW_ATOM_BROADCAST: print_call(text, "broadcast(", atom); break;
+    case RW_ATOM_FALLBACK: print_call(text, "first_nonzero(", atom); break;
     }
 }
 

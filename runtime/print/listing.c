@@ -1,6 +1,7 @@
 // A whole graph, or the part of it around a node, as lines that paste into a rule.
 #include <string.h>
 
+#include "runtime/print/origins.h"
 #include "runtime/print/print.h"
 
 typedef struct printer {
@@ -12,6 +13,7 @@ typedef struct printer {
     uint32_t visit; // marks the nodes around the one that was named
     RW_VECTOR(rw_node *) chosen;
     RW_VECTOR(const rw_graph *) graphs;
+    RW_VECTOR(char) shown; // the lines with a name that may need the legend
 } printer;
 
 // ---- Choosing nodes
@@ -62,7 +64,12 @@ static void put(const printer *self, const char *text) {
 
 typedef void line_maker(rw_text *text, const void *subject);
 
-static void put_line(const printer *self, line_maker *make, const void *subject) {
+static void add_legend(rw_text *text, const void *subject) {
+    const printer *self = subject;
+    rw_print_legend(text, self->model, self->shown.items, "// ");
+}
+
+static void put_line(printer *self, line_maker *make, const void *subject) {
     rw_arena *scratch = &self->model->scratch;
     rw_arena_mark mark = *scratch;
     rw_text text = {0};
@@ -70,7 +77,9 @@ static void put_line(const printer *self, line_maker *make, const void *subject)
     text = rw_text_over(rw_arena_take(scratch, text.length + 1, 1), text.length + 1);
     make(&text, subject);
     put(self, text.buffer);
-    put(self, "\n");
+    if (make != add_legend && (strstr(text.buffer, "_d") || strstr(text.buffer, "_t")))
+        for (size_t i = 0; i < text.length; i++)
+            RW_PUSH(&self->model->arena, &self->shown, text.buffer[i]);
     rw_arena_rewind(scratch, mark);
 }
 
@@ -105,6 +114,7 @@ static void add_statement(rw_text *text, const void *subject) {
             rw_print_name(text, operand);
         }
     }
+    rw_text_add(text, "\n");
 }
 
 static void add_heading(rw_text *text, const void *subject) {
@@ -116,12 +126,13 @@ static void add_heading(rw_text *text, const void *subject) {
             rw_text_add_printable(text, attribute->name);
             rw_text_add(text, " of ");
             rw_text_add_printable(text, *rw_node_name(owner) ? owner->name : owner->op->name);
+            rw_text_add(text, "\n");
         }
     }
 }
 
 static void add_opset(rw_text *text, const void *model) {
-    rw_text_format(text, "// opset %lld", (long long)((const rw_model *)model)->opset);
+    rw_text_format(text, "// opset %lld\n", (long long)((const rw_model *)model)->opset);
 }
 
 // A subgraph follows the graph around it, so that lines that are together can match together.
@@ -148,6 +159,9 @@ static void print_model(printer *self) {
     RW_PUSH(&self->model->arena, &self->graphs, self->model->graph);
     for (size_t i = 0; i < self->graphs.count; i++)
         print_graph(self, self->graphs.items[i]);
+    rw_trace_origins(self->model);
+    RW_PUSH(&self->model->arena, &self->shown, '\0');
+    put_line(self, add_legend, self);
 }
 
 static bool try_print(printer *self, rw_error *error) {

@@ -67,12 +67,13 @@ static const char *node_lines(rw_recorder *self, const char *role, const rw_node
 }
 
 static const char *describe_miss(rw_recorder *self, const rw_event *miss) {
-    return rw_arena_format(&self->scratch, "%s %s\n%s%s", source_lines(self, miss->span),
+    return rw_arena_format(&self->scratch, "%s %s\n%s%s%s", source_lines(self, miss->span),
                            rw_miss_reason(self, miss), node_lines(self, "at node", miss->node),
                            miss->other_user
                                ? rw_arena_format(&self->scratch, "  the other user:\n      %s\n",
                                                  rw_node_text(self, miss->other_user))
-                               : "");
+                               : "",
+                           rw_loss_text(self, miss, "  "));
 }
 
 // A node's name, or if it has none, its result.
@@ -116,7 +117,7 @@ static void put_miss(rw_recorder *self, const rw_outcome *miss) {
                   miss->alike, rw_plural(miss->alike), event->matched_count, event->pattern_count);
     if (miss->rewritten_by)
         rw_put_format(self, "; later rewritten by %s", rw_plain(self, miss->rewritten_by));
-    rw_put_format(self, "\n%s", miss->text);
+    rw_put_format(self, "\n%s%s", miss->text, rw_legend_text(self, miss->text, "  "));
 }
 
 static void put_counts(rw_recorder *self, const rw_findings *rule) {
@@ -136,11 +137,13 @@ static void put_rule(rw_recorder *self, const rw_findings *rule, size_t most_mis
     rw_put_format(self, "%s: ", rw_plain(self, rule->name));
     put_counts(self, rule);
     size_t matches = rule->matches.count;
+    rw_begin_copy(self);
     for (size_t i = 0; i < matches && i < MATCHES_NAMED; i++)
         rw_put_format(self, "%s%s", i ? ", " : "  matched at ", rule->matches.items[i]->text);
     if (matches > MATCHES_NAMED)
         rw_put_format(self, " and %zu more", matches - MATCHES_NAMED);
     rw_put(self, matches ? "\n" : "");
+    rw_put(self, rw_legend_text(self, rw_end_copy(self), "  "));
     for (size_t i = 0; i < rule->misses.count && i < most_misses; i++) {
         rw_put(self, i ? "\n" : "");
         put_miss(self, rule->misses.items[i]);
@@ -193,8 +196,10 @@ static void put_matches(rw_recorder *self, const rw_stats *stats) {
     const rw_survey *survey = rw_survey_conclude(self);
     for (size_t i = 0; i < survey->rules.count; i++) {
         rw_findings rule = *survey->rules.items[i];
-        for (size_t j = 0; j < rule.matches.count; j++)
-            rw_put(self, rule.matches.items[j]->text);
+        for (size_t j = 0; j < rule.matches.count; j++) {
+            const char *match = rule.matches.items[j]->text;
+            rw_put_format(self, "%s%s", match, rw_legend_text(self, match, "  // "));
+        }
         if (rule.matches.count)
             rule.misses.count = 0;
         put_counts(self, &rule);

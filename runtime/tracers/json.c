@@ -1,5 +1,6 @@
 // The records for programs: every event as a line, and a report of counts and times.
 #include <inttypes.h>
+#include <string.h>
 
 #include "runtime/tracers/recorder.h"
 #include "support/json.h"
@@ -30,6 +31,17 @@ static void put_nodes(rw_recorder *self, const char *name, const rw_node *const 
         rw_put_format(self, "%s{\"name\": %s, \"text\": %s}", i ? ", " : "",
                       string(self, rw_node_name(nodes[i])),
                       string(self, rw_node_text(self, nodes[i])));
+    rw_put(self, "]");
+}
+
+static void put_notes(rw_recorder *self, const rw_event *event, const char *shown) {
+    char *lines = rw_arena_format(&self->scratch, "%s%s", rw_loss_text(self, event, ""),
+                                  rw_legend_text(self, shown, ""));
+    rw_put(self, ", \"notes\": [");
+    for (char *line = lines, *end = NULL; (end = strchr(line, '\n')); line = end + 1) {
+        *end = '\0';
+        rw_put_format(self, "%s%s", line == lines ? "" : ", ", string(self, line));
+    }
     rw_put(self, "]");
 }
 
@@ -81,8 +93,11 @@ static void put_event(rw_recorder *self, const rw_event *event) {
     static const char *const kinds[] = {"phase", "miss", "match", "rewrite"};
     rw_put_format(self, "{\"event\": \"%s\"", kinds[event->kind]);
     put_member(self, "phase", event->phase);
-    if (event->kind != RW_EVENT_PHASE)
+    if (event->kind != RW_EVENT_PHASE) {
+        rw_begin_copy(self);
         put_attempt(self, event);
+        put_notes(self, event, rw_end_copy(self));
+    }
     rw_put(self, "}\n");
 }
 

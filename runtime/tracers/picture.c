@@ -103,7 +103,19 @@ static void add_verdict(picture *self) {
                    failed);
 }
 
+// Each line is a note of its own, under the graph.
+static void add_notes(rw_recorder *recorder, rw_text *text, const char *name, const char *lines) {
+    for (size_t i = 0, length = 0; *lines; i++, lines += length + 1) {
+        length = strcspn(lines, "\n");
+        rw_text_format(text, "  { rank=sink; %s%zu [shape=note, style=\"\", fontsize=9, label=\"",
+                       name, i);
+        add_label(text, rw_arena_string(&recorder->scratch, lines, length));
+        rw_text_add(text, "\"]; }\n");
+    }
+}
+
 static void draw(picture *self) {
+    add_notes(self->recorder, &self->text, "lost", rw_loss_text(self->recorder, self->event, ""));
     add_verdict(self);
     for (size_t i = 0; i < self->count; i++) {
         add_node(self, i);
@@ -144,6 +156,15 @@ static const rw_outcome *choose(const rw_recorder *self, const rw_survey *survey
     return match ? match : miss;
 }
 
+static const char *draw_legend(rw_recorder *self, const char *drawn) {
+    const char *lines = rw_legend_text(self, drawn, "");
+    rw_text text = {0};
+    add_notes(self, &text, "legend", lines);
+    text = rw_text_over(rw_arena_take(&self->scratch, text.length + 1, 1), text.length + 1);
+    add_notes(self, &text, "legend", lines);
+    return text.buffer;
+}
+
 static void finish(rw_recorder *self, const rw_stats *stats) {
     const rw_survey *survey = rw_survey_conclude(self);
     const rw_outcome *chosen = choose(self, survey);
@@ -153,8 +174,9 @@ static void finish(rw_recorder *self, const rw_stats *stats) {
                   "  graph [fontname=Helvetica, labelloc=t, ranksep=0.25];\n"
                   "  node [fontname=Helvetica, fontsize=11, shape=box, style=\"rounded,filled\"];\n"
                   "  edge [fontname=Helvetica, fontsize=9];\n"
-                  "%s}\n",
-                  chosen ? chosen->text : "  label=\"no match and no near miss\";\n");
+                  "%s%s}\n",
+                  chosen ? chosen->text : "  label=\"no match and no near miss\";\n",
+                  chosen ? draw_legend(self, chosen->text) : "");
 }
 
 const rw_record_kind rw_picture_record = {sizeof(rw_survey), RW_ATTEMPTS, listen, finish,

@@ -12,6 +12,19 @@
 
 void rw_put(rw_recorder *self, const char *text) {
     self->writer(self->payload, text, strlen(text));
+    for (; self->is_copying && *text; text++)
+        RW_PUSH(&self->arena, &self->copy, *text);
+}
+
+void rw_begin_copy(rw_recorder *self) {
+    self->is_copying = true;
+    self->copy.count = 0;
+}
+
+const char *rw_end_copy(rw_recorder *self) {
+    self->is_copying = false;
+    RW_PUSH(&self->arena, &self->copy, '\0');
+    return self->copy.items;
 }
 
 void rw_put_format(rw_recorder *self, const char *format, ...) {
@@ -55,6 +68,30 @@ const char *rw_value_text(rw_recorder *self, const rw_value *value) {
     return text;
 }
 
+const char *rw_loss_text(rw_recorder *self, const rw_event *miss, const char *margin) {
+    if (!miss->lost)
+        return "";
+    size_t size = rw_value_explain(miss->lost, NULL, 0) + 1;
+    char *line = rw_arena_take(&self->scratch, size, 1);
+    rw_value_explain(miss->lost, line, size);
+    return rw_arena_format(&self->scratch, "%s%s\n", margin, line);
+}
+
+const char *rw_legend_text(rw_recorder *self, const char *shown, const char *margin) {
+    size_t size = rw_model_legend(self->model, shown, NULL, 0) + 1, count = 0;
+    char *lines = rw_arena_take(&self->scratch, size, 1);
+    rw_model_legend(self->model, shown, lines, size);
+    for (const char *at = lines; *at; at++)
+        count += *at == '\n';
+    size += count * strlen(margin);
+    rw_text text = rw_text_over(rw_arena_take(&self->scratch, size, 1), size);
+    for (size_t length = 0; *lines; lines += length) {
+        length = strcspn(lines, "\n") + 1;
+        rw_text_format(&text, "%s%.*s", margin, (int)length, lines);
+    }
+    return text.buffer;
+}
+
 const char *rw_recorder_keep(rw_recorder *self, const char *text) {
     return text ? rw_arena_string(&self->arena, text, strlen(text)) : NULL;
 }
@@ -66,6 +103,7 @@ static void pass(rw_recorder *self, rw_listener *listener, const rw_event *event
         return;
     if (RW_CAUGHT(&self->trap, &self->error))
         return;
+    self->model = event->model;
     rw_arena_mark mark = self->scratch;
     listener(self, event);
     rw_arena_rewind(&self->scratch, mark);
@@ -136,7 +174,7 @@ static void check_glob(rw_recorder *self) {
 
 bool rw_recorder_finish(rw_recorder *recorder, const rw_model *model, const rw_stats *stats,
                         rw_error *error) {
-    (void)model;
+    recorder->model = model;
     if (recorder->error.status != RW_OK) {
         if (error)
             *error = recorder->error;

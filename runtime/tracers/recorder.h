@@ -29,8 +29,11 @@ struct rw_recorder {
     const rw_record_kind *kind;
     void *state;
     const rw_options *options;
+    const rw_model *model;
     const char *rules; // a glob, or NULL
     bool heard;        // of such a rule, which may be a body, and so in no list
+    bool is_copying;
+    RW_VECTOR(char) copy;
     rw_writer *writer;
     void *payload;
 };
@@ -38,11 +41,20 @@ struct rw_recorder {
 void rw_put(rw_recorder *self, const char *text);
 void rw_put_format(rw_recorder *self, const char *format, ...) RW_PRINTF(2, 3);
 
+// Keeps all that is put in between, for its legend. The copy lasts until the next is begun.
+void rw_begin_copy(rw_recorder *self);
+const char *rw_end_copy(rw_recorder *self);
+
 // These return text in the scratch arena, with no control character and no broken UTF-8.
 const char *rw_plain(rw_recorder *self, const char *text);
 const char *rw_quoted(rw_recorder *self, const char *text);
 const char *rw_node_text(rw_recorder *self, const rw_node *node);
 const char *rw_value_text(rw_recorder *self, const rw_value *value);
+
+// Whole lines that start with `margin`: why a miss's facts were lost, if they were; and the meaning
+// of the names in `shown` that Rewire made up.
+const char *rw_loss_text(rw_recorder *self, const rw_event *miss, const char *margin);
+const char *rw_legend_text(rw_recorder *self, const char *shown, const char *margin);
 
 // A copy that lasts as long as the recorder; NULL stays NULL.
 const char *rw_recorder_keep(rw_recorder *self, const char *text);

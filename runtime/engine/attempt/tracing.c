@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "runtime/engine/plan/entries.h"
+#include "runtime/print/origins.h"
 #include "runtime/print/print.h"
 #include "support/os.h"
 
 enum { TEXT_SIZE = 320 };
 
 struct rw_tracing {
+    rw_model *model;
     const rw_options *options;
     unsigned events; // that some tracer takes
     const char *phase;
@@ -35,6 +37,7 @@ rw_tracing *rw_tracing_new(rw_model *model, const rw_options *options, const rw_
     if (!rw_option_next(options, RW_OPTION_TRACER, NULL))
         return NULL;
     rw_tracing *tracing = RW_NEW(&model->arena, rw_tracing);
+    tracing->model = model;
     tracing->options = options;
     RW_EACH_OPTION(option, options, RW_OPTION_TRACER)
         tracing->events |= option->events;
@@ -54,6 +57,8 @@ static bool takes(const rw_option *tracer, const rw_event *event) {
 
 static void send(const rw_tracing *tracing, rw_event *event) {
     event->phase = tracing->phase;
+    event->model = tracing->model;
+    rw_trace_origins(tracing->model);
     RW_EACH_OPTION(option, tracing->options, RW_OPTION_TRACER)
         if (takes(option, event))
             option->tracer(option->payload, event);
@@ -133,6 +138,23 @@ bool rw_trace_widen_miss(rw_attempt *attempt, const rw_value *value, const rw_op
     return true;
 }
 
+static const rw_value *lost_at(const rw_node *node) {
+    for (size_t i = 0; i < node->input_count + node->output_count; i++) {
+        const rw_value *value =
+            i < node->input_count ? rw_operand(node, i) : rw_result(node, i - node->input_count);
+        if (rw_facts_are_lost(value))
+            return value;
+    }
+    return NULL;
+}
+
+static const rw_value *find_lost(const rw_tracing *tracing) {
+    const rw_value *lost = lost_at(tracing->miss.node);
+    for (size_t i = 0; !lost && i < tracing->matched_count; i++)
+        lost = lost_at(tracing->matched[i]);
+    return lost;
+}
+
 static void describe_miss(const rw_attempt *attempt, rw_event *event) {
     const rw_tracing *tracing = attempt->tracing;
     event->span = rw_pack_span(attempt->tables, tracing->span);
@@ -142,6 +164,7 @@ static void describe_miss(const rw_attempt *attempt, rw_event *event) {
     event->expected = *tracing->expected ? tracing->expected : NULL;
     event->found = *tracing->found ? tracing->found : NULL;
     event->message = tracing->miss.message;
+    event->lost = tracing->cause == RW_CAUSE_UNPROVED ? find_lost(tracing) : NULL;
 }
 
 static void describe_match(const rw_attempt *attempt, rw_event *event) {

@@ -65,7 +65,18 @@ struct rw_event {
     size_t made_count;
     const rw_value *const *old_values, *const *new_values;
     size_t value_count;
+
+    const rw_model *model;
+    const rw_value *lost; // for RW_CAUSE_UNPROVED: a value there of unknown type or rank, or NULL
 };
+
+// One line that names the node where a value's type or rank was lost, and why; nothing if both are
+// known. It is returned as by snprintf.
+RW_API size_t rw_value_explain(const rw_value *value, char *buffer, size_t size);
+
+// The meaning of the names that Rewire made up, such as `_d12`, in text that it has `shown` of a
+// model during a traced run. It is whole lines, returned as by snprintf.
+RW_API size_t rw_model_legend(const rw_model *model, const char *shown, char *buffer, size_t size);
 
 // Sets of kinds of event.
 enum {
