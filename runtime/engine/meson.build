@@ -35,4 +35,5 @@ runtime_sources += files(
   'interface/request.c',
   'interface/sizes.c',
   'optimize.c',
+  'rounds.c',
 )

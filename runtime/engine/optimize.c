@@ -1,10 +1,12 @@
-// A run: prepare the graph, and then bring each phase to its fixed point.
+// A run: prepare the graph, bring each phase to its fixed point, and repeat while that helps.
 #include "runtime/engine/attempt/tracing.h"
 #include "runtime/engine/edit/simplify.h"
 #include "runtime/engine/interface/interface.h"
 #include "runtime/engine/plan/stats.h"
+#include "runtime/engine/rounds.h"
+#include "runtime/graph/snapshot.h"
 
-enum { BASE_BUDGET = 10000, BUDGET_PER_NODE = 16, LOOP_WINDOW = 256 };
+enum { BASE_BUDGET = 10000, BUDGET_PER_NODE = 16, LOOP_WINDOW = 256, MOST_ROUNDS = 8 };
 
 typedef struct run {
     rw_plan plan;
@@ -13,6 +15,7 @@ typedef struct run {
     rw_rule_index index;
     rw_attempt attempt;
     size_t phase;
+    uint32_t *seen_until; // by phase: the editor's clock when its rules were last active
     size_t rewrites, budget;
 } run;
 
@@ -78,7 +81,8 @@ static void queue_if_root(void *context, rw_node *node) {
     run *self = context;
     const rw_op_rules *rules = node->op->rules;
     size_t count = rules ? rules->candidates.count : 0;
-    if (count && rules->candidates.items[count - 1].rule->phase == self->phase) {
+    bool is_news = !self->seen_until[self->phase] || node->nearness <= self->index.depth;
+    if (count && rules->candidates.items[count - 1].rule->phase == self->phase && is_news) {
         node->unseen = true;
         rw_editor_queue(&self->editor, node, RW_FAR);
     }
@@ -91,15 +95,51 @@ static void run_phase(run *self, size_t phase) {
     rw_model_poll(model);
     if (self->attempt.tracing)
         rw_trace_phase(self->attempt.tracing, self->plan.phases.items[phase].name);
-    bool has_rules = rw_index_enter_phase(&self->index, model, &self->plan, phase);
+    uint32_t since = self->seen_until[phase];
+    bool has_news = !since || rw_rounds_measure(model, since);
+    bool has_rules = (has_news || self->plan.phases.items[phase].always) &&
+                     rw_index_enter_phase(&self->index, model, &self->plan, phase);
     bool marked =
         has_rules && phase + 1 < self->plan.phases.count && rw_mark_outputs(&self->editor);
-    if (has_rules)
+    if (has_rules && has_news)
         rw_graph_walk(model->graph, queue_if_root, self);
     for (rw_node *node = NULL; (node = rw_editor_next(&self->editor));)
         visit(self, node);
     if (marked)
         rw_unmark_outputs(&self->editor);
+    self->seen_until[phase] = ++self->editor.clock;
+}
+
+static void run_round(run *self) {
+    rw_index_clear(&self->index, self->editor.model);
+    for (size_t phase = 0; phase <= self->plan.last_phase; phase++)
+        run_phase(self, phase);
+    run_phase(self, self->plan.phases.count - 1);
+    for (size_t phase = 0; phase <= self->plan.last_phase; phase++)
+        if (self->plan.phases.items[phase].always)
+            self->seen_until[phase] = self->editor.clock;
+    rw_model_sort(self->editor.model);
+}
+
+// Rules may raise what others lower again, so a round counts only if it ends in another graph.
+static void run_rounds(run *self) {
+    rw_model *model = self->editor.model;
+    self->seen_until = RW_ARRAY(&model->arena, uint32_t, self->plan.phases.count);
+    size_t most = rw_rounds_may_repeat(&self->plan) ? MOST_ROUNDS : 1;
+    rw_snapshot prepared = rw_snapshot_take(model), start = prepared;
+    for (size_t round = 1;; round++) {
+        size_t rewrites = self->rewrites;
+        run_round(self);
+        bool changed = self->rewrites > rewrites && !rw_snapshot_restore(&start);
+        if (round == most || (!changed && round > 1))
+            break;
+        if (!rw_rounds_relearn(&self->attempt) && !changed)
+            return;
+        start = rw_snapshot_take(model);
+        if (self->attempt.tracing)
+            rw_trace_only_rewrites(self->attempt.tracing);
+    }
+    rw_snapshot_restore(&prepared);
 }
 
 static void check_not_private(void *model, rw_node *node) {
@@ -122,9 +162,7 @@ static void rewrite(run *self, const rw_options *options) {
     if (options->verify)
         rw_model_verify(model, "preparation");
     self->budget = BASE_BUDGET + BUDGET_PER_NODE * (size_t)model->node_count;
-    for (size_t phase = 0; phase <= self->plan.last_phase; phase++)
-        run_phase(self, phase);
-    run_phase(self, self->plan.phases.count - 1);
+    run_rounds(self);
     rw_graph_walk(model->graph, check_not_private, model);
     rw_interface_finish(&self->interface);
     rw_model_sort(model);

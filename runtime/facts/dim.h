@@ -44,6 +44,7 @@ static inline int rw_facts_rank(const rw_facts *facts) {
 }
 
 rw_dims *rw_dims_new(rw_model *model);
+uint32_t rw_dims_lessons(const rw_dims *dims); // it grows whenever something is learned
 
 // Whether a dimension is a known number, which is then stored.
 bool rw_dim_number(rw_dim dim, int64_t *number);

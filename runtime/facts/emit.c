@@ -25,6 +25,16 @@ void rw_note_sources(rw_value *value) {
     }
 }
 
+void rw_facts_learn_refinements(rw_model *model) {
+    for (size_t i = 0; i < model->dims->sources.count; i++) {
+        const rw_dim_source *source = model->dims->sources.items[i];
+        const rw_value *value = rw_value_in(source->value, model->graph);
+        if (value && source->value->graph == model->graph &&
+            source->axis < rw_facts_rank(&value->facts))
+            rw_learn_equal(model->dims, source->dim, value->facts.shape->dims[source->axis]);
+    }
+}
+
 // Lists each source under the present form of its dimension.
 static void index_sources(rw_dims *dims) {
     if (dims->sources_epoch != dims->epoch)
@@ -268,6 +278,9 @@ static rw_value *emit_piece(const rw_emitter *emitter, const rw_dim *dims, size_
         run.count = 0;
     while (run.count > 0 && (size_t)run.count < count && !dims[run.count - 1].terms)
         run.count--;
+    // What is left of a run is read as it would be alone, so that each piece is canonical too.
+    if (run.count > 0 && (size_t)run.count < count)
+        run = longest_run(emitter, dims, (size_t)run.count, 0);
     if (run.count > 0) {
         *taken = (size_t)run.count;
         return read_axes(emitter, run);

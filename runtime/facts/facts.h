@@ -29,6 +29,9 @@ bool rw_facts_state(rw_node *node, size_t result, const rw_stated_size *stated, 
 // the users of `old` will then know more than they did.
 bool rw_facts_inherit(rw_value *value, const rw_value *old);
 
+// Where a value's size has given way to a simpler one, learns that the two are equal everywhere.
+void rw_facts_learn_refinements(rw_model *model);
+
 // How dimensions are computed at run time. `make` returns the first result of a standard operator
 // with its facts, and may return that of an equal node that exists.
 typedef struct rw_emitter {

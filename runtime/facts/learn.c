@@ -96,3 +96,7 @@ void rw_learn_divisible(rw_dims *dims, rw_dim a, rw_dim b) {
         }
     }
 }
+
+uint32_t rw_dims_lessons(const rw_dims *dims) {
+    return dims->epoch;
+}

@@ -106,9 +106,11 @@ struct rw_node {
     bool stale;   // an operand's facts have changed
     bool settled; // it is the canonical way to compute some dimensions: no rule rewrites it
     bool queued;
-    bool unseen;      // the rules that are new in this phase have not been tried on it
-    bool withheld;    // it is counted among the matches that an assumption would allow
-    uint8_t distance; // while it is queued: how many nodes downstream of an edit it is
+    bool unseen;        // the rules that are new in this phase have not been tried on it
+    bool withheld;      // it is counted among the matches that an assumption would allow
+    uint8_t distance;   // while it is queued: how many nodes downstream of an edit it is
+    uint8_t nearness;   // the same, of the edits that the current phase has not seen
+    uint32_t edited_at; // the editor's clock when it was made, or an operand last changed
 };
 
 // Between sorts, the list of nodes need not be in order of dependence.
@@ -232,6 +234,7 @@ rw_value *rw_constant(rw_model *model, const rw_tensor *tensor);
 // Returns a node of the same graph that computes the same results, or lists this one and returns
 // it.
 rw_node *rw_node_merge(rw_node *node);
+rw_node *rw_node_twin(const rw_node *node); // only looks, and gives NULL if there is none
 uint64_t rw_attributes_hash(const rw_node *node);
 
 // ---- Checking (verify.c)

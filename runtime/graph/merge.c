@@ -110,6 +110,10 @@ static bool same_node(const void *item, const void *key) {
     return true;
 }
 
+rw_node *rw_node_twin(const rw_node *node) {
+    return rw_map_find(&node->graph->model->nodes, hash_node(node), same_node, node);
+}
+
 rw_node *rw_node_merge(rw_node *node) {
     if (node->listed || !node->op->pure)
         return node;

@@ -4,6 +4,7 @@ runtime_sources += files(
   'merge.c',
   'model.c',
   'order.c',
+  'snapshot.c',
   'tensor.c',
   'verify.c',
 )

@@ -66,7 +66,12 @@ static void send(const rw_tracing *tracing, rw_event *event) {
 
 void rw_trace_phase(rw_tracing *tracing, const char *phase) {
     tracing->phase = phase;
-    send(tracing, &(rw_event){.kind = RW_EVENT_PHASE});
+    if (tracing->events >> RW_EVENT_PHASE & 1)
+        send(tracing, &(rw_event){.kind = RW_EVENT_PHASE});
+}
+
+void rw_trace_only_rewrites(rw_tracing *tracing) {
+    tracing->events &= 1U << RW_EVENT_REWRITE;
 }
 
 void rw_trace_begin(rw_attempt *attempt) {

@@ -34,6 +34,7 @@ void rw_trace_guard_miss(rw_attempt *attempt, const rw_table_expr *condition, co
 void rw_trace_print_target(rw_text *text, const rw_attempt *attempt);
 
 void rw_trace_phase(rw_tracing *tracing, const char *phase);
+void rw_trace_only_rewrites(rw_tracing *tracing); // from now on
 void rw_trace_begin(rw_attempt *attempt);
 void rw_trace_send(rw_attempt *attempt, rw_event_kind kind);
 

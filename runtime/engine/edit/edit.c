@@ -3,9 +3,9 @@
 #include "runtime/engine/plan/index.h"
 #include "runtime/facts/facts.h"
 
-void rw_editor_queue(rw_editor *editor, rw_node *node, uint8_t distance) {
-    if (!editor->queueing)
-        return;
+static void enqueue(rw_editor *editor, rw_node *node, uint8_t distance) {
+    if (distance <= 1)
+        node->edited_at = editor->clock;
     if (!node->queued || distance < node->distance)
         node->distance = distance;
     if (node->queued)
@@ -18,6 +18,11 @@ void rw_editor_queue(rw_editor *editor, rw_node *node, uint8_t distance) {
     for (; at > 0 && heap[(at - 1) / 2].key > entry.key; at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
     heap[at] = entry;
+}
+
+void rw_editor_queue(rw_editor *editor, rw_node *node, uint8_t distance) {
+    if (editor->queueing)
+        enqueue(editor, node, distance);
 }
 
 static rw_node *pop(rw_editor *editor) {
@@ -52,7 +57,9 @@ void rw_editor_queue_users(rw_editor *editor, const rw_value *value, uint8_t dis
 void rw_editor_wake(rw_editor *editor, rw_value *value) {
     if (value->watched && value->use_count <= RW_MAX_SEARCHED_USERS) {
         value->watched = false;
-        rw_editor_queue_users(editor, value, 1);
+        // Even the first pass must come back, as it is past the users that are waiting.
+        RW_EACH_USE(use, value)
+            enqueue(editor, use->user, 1);
     }
 }
 

@@ -17,6 +17,7 @@ typedef struct rw_editor {
     rw_model *model;
     const struct rw_attempt *attempt; // the run's own
     bool queueing;                    // off while every node is still to be visited anyway
+    uint32_t clock;                   // how many phases have ended
     RW_VECTOR(rw_queued) heap;
     RW_VECTOR(rw_node *) dying;
     rw_map fitting; // private operators, by the likeness of each node whose body could be built

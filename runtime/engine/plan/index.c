@@ -89,6 +89,18 @@ static void add_rule(rw_rule_index *index, rw_model *model, rw_rule *rule) {
     }
 }
 
+void rw_index_clear(rw_rule_index *index, const rw_model *model) {
+    for (size_t i = 0; i < model->ops.count; i++) {
+        rw_op_rules *rules = model->ops.items[i]->rules;
+        for (size_t half = 0; rules && half < RW_COUNT(rules->sieves); half++) {
+            rules->sieves[half] = NULL;
+            rules->depths[half] = 0;
+            rules->candidates.count = rules->lasting = 0;
+        }
+    }
+    *index = (rw_rule_index){0};
+}
+
 bool rw_index_enter_phase(rw_rule_index *index, rw_model *model, const rw_plan *plan,
                           size_t phase) {
     for (size_t i = 0; i < model->ops.count; i++) {

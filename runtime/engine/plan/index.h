@@ -39,6 +39,9 @@ typedef struct rw_rule_index {
     RW_VECTOR(uint64_t) passed;    // a bit for each of an operator's candidates
 } rw_rule_index;
 
+// Drops every rule, for the phases to begin again.
+void rw_index_clear(rw_rule_index *index, const rw_model *model);
+
 // Drops the last phase's rules unless they are `always`, and adds this one's. Returns whether it
 // has any.
 bool rw_index_enter_phase(rw_rule_index *index, rw_model *model, const rw_plan *plan, size_t phase);
