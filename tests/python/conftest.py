@@ -6,10 +6,22 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
+from rewire.verify import CannotVerifyError  # noqa: E402
 
 
 def pytest_report_header():
     return f"referee: ONNX Runtime {onnxruntime.__version__}"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Another release of ONNX Runtime may not run an original model, and so has no answer."""
+    try:
+        return (yield)
+    except CannotVerifyError as error:
+        if harness.RUNTIME_IS_PINNED:
+            raise
+        pytest.skip(str(error))
 
 
 def pytest_make_parametrize_id(val):

@@ -23,6 +23,10 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("REWIRE_BUILD", "build")
 REWIRE = BUILD / "tools" / "rewire"
 CASES = ROOT / "tests" / "cases"
+# Whether the referee is the release that the tests are written for, or one from tests/runtime.
+RUNTIME_IS_PINNED = (
+    f"onnxruntime=={onnxruntime.__version__}\n" in (ROOT / "scripts/requirements.txt").read_text()
+)
 
 # Here and in child processes, `rewire` is the source tree's package over the built library.
 os.environ["PYTHONPATH"] = str(ROOT / "python")

@@ -67,11 +67,6 @@ def unfused(model, result):
     return blocks.unfused(harness.nodes(model), harness.nodes(result))
 
 
-def skip_if_too_new(model):
-    if not harness.runtime_knows(model):
-        pytest.skip("this ONNX Runtime is older than the model")
-
-
 @every_run
 def test_result_is_right(case, flags, optimize):
     original = case.model()
@@ -89,8 +84,11 @@ def test_result_is_within_bounds(case, flags, optimize, tmp_path):
     assert size <= case.info.get("max_bytes", size)
     if flags == case.flags or case.kind == "traps":
         assert_at_most(result, case.info.get("at_most", {}))
-    if flags == case.flags and (limits := case.info.get("ort_at_most")):
-        skip_if_too_new(result)
+    if (
+        flags == case.flags
+        and harness.RUNTIME_IS_PINNED
+        and (limits := case.info.get("ort_at_most"))
+    ):
         assert_at_most(harness.as_the_runtime_runs_it(result, tmp_path), limits)
 
 
@@ -142,7 +140,6 @@ def test_corpus_at_other_sizes(case, optimize):
 )
 def test_corpus_at_later_opsets(case, opset, target, optimize):
     model = variants.raised(case.model(), opset)
-    skip_if_too_new(model)
     result = optimize(model, *TARGETS[target])
     harness.assert_same(model, result, case.feeds(), case.tolerance)
     if target == "onnx":
@@ -163,7 +160,6 @@ WIDE.append((harness.case("llama-gqa-past-dynamo"), 17))
 @pytest.mark.parametrize(("case", "factor"), WIDE)
 def test_corpus_at_real_widths(case, factor, optimize):
     model, feeds = variants.widened(case, factor)
-    skip_if_too_new(model)
     result = optimize(model, *TARGETS["ort"])
     harness.assert_same(model, result, feeds[-3:], case.tolerance)
     narrow = case.model()
