@@ -172,7 +172,9 @@ static rw_index choose_emitting(const binder *self, rw_linker *linker, const rw_
     rules->is_lacked = lacked != RW_UNRELATED && lacked <= nearest->distance;
     if (lacked <= all->lowered && rules->is_lacked)
         rules->lowerings.count = 0;
-    if (own.distance <= nearest->distance)
+    // A custom operator that a pack declares for every target is that pack's own.
+    bool is_own = *bound->op->domain && own.distance == self->plan->lineage.names.count;
+    if (is_own || own.distance <= nearest->distance)
         return own.distance < lacked ? own.version : RW_NO_INDEX;
     if (rules->is_lacked)
         return RW_NO_INDEX;

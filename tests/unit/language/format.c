@@ -14,6 +14,17 @@ static const char *const layouts[][2] = {
      "rule r { match Neg(x: const T[..., D]?, ..rest); rewrite -x * -1; }\n"},
     {"fn f(l)=[l [1 :- 1] ...,~ 2,ort . A(l? ?,b:[N])]??if(a)then[1]else(2);",
      "fn f(l) = [l[1:-1]..., ~2, ort.A(l? ?, b: [N])] ?? if (a) then [1] else (2);\n"},
+    {"target a extends b{\nlacks A,b.C since 2;\nlimit(y=A(x,.._))where a\nelse\"c\";\n"
+     "disable\"d\",\"e\" :\"f\";\n}\nop A(x:T [N,a ...] ?)->(y:f16|f32[N+1]);\nop A for a where "
+     "T:f16;",
+     "target a extends b {\n"
+     "    lacks A, b.C since 2;\n"
+     "    limit (y = A(x, .._)) where a\n"
+     "        else \"c\";\n"
+     "    disable \"d\", \"e\": \"f\";\n"
+     "}\n"
+     "op A(x: T[N, a...]?) -> (y: f16 | f32[N + 1]);\n"
+     "op A for a where T: f16;\n"},
     {"op A since 2(x:T? ...)->(y:like x)where T:f16|f32;op B for t(x:T)->(y:T);",
      "op A since 2 (x: T?...) -> (y: like x) where T: f16 | f32; op B for t (x: T) -> (y: T);\n"},
     {"rule r {\nmatch {\n// Why.\nwhere a;\nt = f(a,\nb)\n+ c\n}\nlet n = 1;\nwhere a\nand b;\n"
