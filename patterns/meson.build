@@ -10,6 +10,7 @@ library_files = files(
   'lib/permutations.rw',
   'lib/weights.rw',
   'targets/ort.rw',
+  'targets/ort_published.rw',
   'targets/standard.rw',
 )
 
@@ -37,7 +38,9 @@ rule_files = files(
   'targets/attention_operators.rw',
   'targets/expert_operators.rw',
   'targets/fused_matmul.rw',
+  'targets/ort_cuda.rw',
   'targets/ort_dml.rw',
+  'targets/ort_webgpu.rw',
   'targets/quirks.rw',
   'targets/blocked_conv.rw',
   'targets/slow_kernels.rw',
