@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     Model = str | os.PathLike[str] | bytes | ModelProto
 
 CPU = "CPUExecutionProvider"
+_DATA_FOLDER = "session.model_external_initializers_file_folder_path"
 _TOLERANCE = 1e-4
 _HALF_TOLERANCE = 2e-2
 _NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "str"}
@@ -41,10 +42,22 @@ def one_line(error: Exception) -> str:
     return " ".join(str(error).split())
 
 
+def serialized(model: bytes | ModelProto) -> bytes:
+    return model if isinstance(model, bytes) else model.SerializeToString()
+
+
 def open_session(
-    model: Model, *, optimized: bool = False, threads: int = 1, provider: str = CPU
+    model: Model,
+    *,
+    optimized: bool = False,
+    threads: int = 1,
+    provider: str = CPU,
+    folder: str | None = None,
 ) -> Any:
-    """`optimized` leaves the runtime's own passes on. Its errors have no base but Exception."""
+    """`optimized` leaves the runtime's own passes on. Its errors have no base but Exception.
+
+    `folder` has the external data of a model that is not given by its path.
+    """
     options = ort.SessionOptions()
     if not optimized:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -52,7 +65,9 @@ def open_session(
     options.log_severity_level = 4
     # The idle threads of one model would otherwise take cores from another.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    source = model if isinstance(model, str | os.PathLike | bytes) else model.SerializeToString()
+    if folder:
+        options.add_session_config_entry(_DATA_FOLDER, folder)
+    source = model if isinstance(model, str | os.PathLike) else serialized(model)
     session = ort.InferenceSession(source, options, providers=[provider], enable_fallback=False)
     if provider not in session.get_providers():
         raise RuntimeError(f"{provider} does not start")

@@ -14,10 +14,11 @@ import sys
 import time
 import zipfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Unpack
 
 try:
     import numpy as np
@@ -25,6 +26,7 @@ except ImportError as error:
     raise ImportError(f"{error}: pip install 'onnx-rewire[verify]'") from None
 
 from rewire import _referee
+from rewire._changes import Changes, Original, Padding, each, find_padding
 from rewire._feeds import Arrays
 from rewire._referee import CannotVerifyError, one_line, open_session
 
@@ -89,14 +91,33 @@ class _Answers:
     interface: list[list[tuple[str, str]]]
     feeds: Sequence[Arrays]
     outputs: list[Arrays]
+    paddings: list[Padding | None]
+    drops_inputs: bool
+
+    def is_met_by(self, interface: list[list[tuple[str, str]]]) -> bool:
+        inputs, outputs = self.interface
+        needed = [value for value in inputs if value in interface[0] or not self.drops_inputs]
+        return interface == [needed, outputs]
 
 
-def _answers(model: Model, feeds: Sequence[Arrays] | None, threads: int) -> _Answers:
-    session = _referee.open_original(model, threads=threads)
+def _answers(
+    before: Model, after: Model, feeds: Sequence[Arrays] | None, threads: int, changes: Changes
+) -> _Answers:
+    original = Original(before, changes, threads=threads)
     if feeds is not None and not feeds:
         raise CannotVerifyError("the list of feeds is empty")
-    feeds = feeds or _referee.make_up_feeds(session)
-    return _Answers(_referee.interface(session), feeds, list(_referee.answers(session, feeds)))
+    if not feeds and (changes.get("shape") or changes.get("dim")):
+        with suppress(Exception):  # a result that does not load is a fault, and found later
+            original.narrow(open_session(after))
+    feeds = feeds or _referee.make_up_feeds(original)
+    outputs = list(_referee.answers(original, feeds))
+    unread = "padding_unread" in each(changes.get("assume", ()))
+    paddings = [
+        find_padding(original, feed, wanted) if unread else None
+        for feed, wanted in zip(feeds, outputs, strict=True)
+    ]
+    interface = _referee.interface(original)
+    return _Answers(interface, feeds, outputs, paddings, bool(changes.get("keep")))
 
 
 @dataclass
@@ -110,28 +131,33 @@ class _Trial:
 
 
 def _try(
-    model: Model, answers: _Answers, tolerance: float | None, threads: int, *, optimized: bool
+    start: Callable[[], Any], answers: _Answers, tolerance: float | None, *, timed: bool
 ) -> _Trial:
     numbers = range(len(answers.feeds))
     try:
-        session = open_session(model, optimized=optimized, threads=threads)
+        session = start()
     except Exception as error:
         return _Trial({n: [f"the second model does not load: {one_line(error)}"] for n in numbers})
-    if _referee.interface(session) != answers.interface:
+    if not answers.is_met_by(_referee.interface(session)):
         fault = "the names, order or types of the inputs or outputs differ"
         return _Trial({n: [fault] for n in numbers})
 
     trial = _Trial()
-    for number, feed, wanted in zip(numbers, answers.feeds, answers.outputs, strict=True):
+    taken = {value.name for value in session.get_inputs()}
+    dropped = {name for name, _ in answers.interface[0]} - taken
+    for number, whole, wanted in zip(numbers, answers.feeds, answers.outputs, strict=True):
+        feed = {name: array for name, array in whole.items() if name not in dropped}
         try:
-            if optimized and number == 0:
+            if timed and number == 0:
                 _referee.run(session, feed)  # to warm up
-            start = time.perf_counter()
+            began = time.perf_counter()
             outputs = _referee.run(session, feed)
-            trial.seconds += time.perf_counter() - start
+            trial.seconds += time.perf_counter() - began
         except Exception as error:
             trial.faults[number] = [f"feed {number}: the second model fails: {one_line(error)}"]
             continue
+        if padding := answers.paddings[number]:
+            wanted, outputs = padding.blank(wanted), padding.blank(outputs)
         errors, faults = _referee.compare_outputs(feed, wanted, outputs, tolerance)
         trial.errors |= {k: max(error, trial.errors.get(k, 0)) for k, error in errors.items()}
         for fault in faults:
@@ -146,20 +172,26 @@ def compare(
     *,
     tolerance: float | None = None,
     threads: int = 1,
+    **changes: Unpack[Changes],
 ) -> Report:
     """Runs both models on `feeds`, or on made-up inputs. Whatever `after` does wrong is a fault.
 
     It must agree with the runtime's own optimizations off, and with them on for each feed where
     `before` does. `tolerance` is a share of each output's largest magnitude: by default 1e-4, or
     2e-2 where the output or an input is float16. Outputs that are not floating-point must be equal.
+    `changes` are the options that `after` was made with, as far as they change its interface.
     """
-    answers = _answers(before, feeds, threads)
-    attempt = partial(_try, answers=answers, tolerance=tolerance, threads=threads)
-    plain = attempt(after, optimized=False)
+    if unknown := changes.keys() - Changes.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    answers = _answers(before, after, feeds, threads, changes)
+    attempt = partial(_try, answers=answers, tolerance=tolerance)
+    plain = attempt(partial(open_session, after, threads=threads), timed=False)
     report = Report(len(answers.feeds), plain.errors)
     faults = [fault for found in plain.faults.values() for fault in found]
     if not faults:
-        original, rewritten = attempt(before, optimized=True), attempt(after, optimized=True)
+        fast: dict[str, Any] = {"optimized": True, "threads": threads}
+        original = attempt(partial(Original, before, changes, **fast), timed=True)
+        rewritten = attempt(partial(open_session, after, **fast), timed=True)
         report.seconds_before, report.seconds_after = original.seconds, rewritten.seconds
         faults = [
             f"with the runtime's optimizations on, {fault}"
@@ -179,12 +211,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("after", metavar="AFTER", help="the rewritten model")
     parser.add_argument("--feeds", metavar="FILE.npz", help="inputs; by default they are made up")
     parser.add_argument("--tolerance", type=float, help="by default 1e-4, or 2e-2 for float16")
+    made = parser.add_argument_group("the flags of `rewire optimize` that AFTER was made with")
+    for flag in ("shape", "dim", "keep", "slice", "assume"):
+        made.add_argument(f"--{flag}", action="append", default=[])
+    made.add_argument("--freeze-defaults", action="store_true")
     args = parser.parse_args(argv)
+    changes = {name: getattr(args, name) for name in Changes.__optional_keys__}
     if not os.path.exists(args.after):
         parser.error(f"there is no file {args.after}")
     try:
         feeds = load_feeds(args.feeds) if args.feeds else None
-        report = compare(args.before, args.after, feeds, tolerance=args.tolerance, threads=0)
+        report = compare(
+            args.before, args.after, feeds, tolerance=args.tolerance, threads=0, **changes
+        )
     except CannotVerifyError as error:
         print(f"rewire.verify: {error}", file=sys.stderr)
         return 2
