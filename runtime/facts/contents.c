@@ -72,7 +72,7 @@ static rw_dim compute_unary(rw_inference *in, rw_dim a) {
     }
 }
 
-static rw_dim compute_binary(rw_inference *in, rw_dim a, rw_dim b) {
+rw_dim rw_compute_binary(rw_inference *in, rw_dim a, rw_dim b) {
     rw_dims *dims = in->dims;
     switch (in->node->op->code) {
     case RW_OP_Add: return unless_huge(rw_dim_add(dims, a, b));
@@ -111,7 +111,7 @@ static rw_dim compute(rw_inference *in, int index) {
         return compute_unary(in, result);
     for (size_t i = 1; !rw_dim_failed(result) && i < node->input_count; i++) {
         rw_dim next = broadcast_element(in, i, index);
-        result = rw_dim_failed(next) ? next : compute_binary(in, result, next);
+        result = rw_dim_failed(next) ? next : rw_compute_binary(in, result, next);
     }
     return result;
 }

@@ -286,9 +286,20 @@ static rw_facts split_piece(rw_inference *maker, rw_ints position) {
     return (rw_facts){.type = maker->x->type, .shape = rw_shape_of(maker, &sizes)};
 }
 
+// All items of a sequence have one type.
+static rw_type item_type(const rw_inference *in) {
+    rw_inference maker;
+    if (made_by(in, RW_OP_SequenceInsert, &maker))
+        return rw_input(&maker, 1)->type;
+    if (made_by(in, RW_OP_SequenceConstruct, &maker) || made_by(in, RW_OP_SplitToSequence, &maker))
+        return maker.x->type;
+    return RW_UNKNOWN;
+}
+
 static void sequence_at(rw_inference *in) {
     rw_inference maker;
     rw_ints position = rw_operand_ints(in, 1);
+    in->y.type = item_type(in);
     if (made_by(in, RW_OP_SplitToSequence, &maker)) {
         maker.proves = false;
         in->y = split_piece(&maker, position);
@@ -300,9 +311,7 @@ static void sequence_at(rw_inference *in) {
 }
 
 static void concat_from_sequence(rw_inference *in) {
-    rw_inference maker;
-    if (made_by(in, RW_OP_SequenceConstruct, &maker) || made_by(in, RW_OP_SplitToSequence, &maker))
-        in->y.type = maker.x->type;
+    in->y.type = item_type(in);
 }
 
 // clang-format off

@@ -234,6 +234,7 @@ bool rw_facts_infer(rw_node *node, bool original) {
         rw_arena_mark mark = model->scratch;
         in.y.type = in.x->type;
         infer(&in);
+        rw_trace_contents(&in);
         rw_arena_rewind(&model->scratch, mark);
         rw_give_facts(&in, 0, in.y);
         node->invalid = in.impossible;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { MAX_LOOK_THROUGH = 6 };
-
 const rw_shape rw_scalar_shape = {0};
 const rw_facts rw_no_facts = {0};
 
@@ -90,73 +88,6 @@ rw_dim rw_size(rw_inference *in, size_t operand, int axis) {
 rw_list rw_contents(const rw_inference *in, size_t operand) {
     const rw_facts *facts = rw_input(in, operand);
     return rw_list_of(facts->contents, facts->contents ? (int)facts->content_count : -1);
-}
-
-typedef struct element {
-    const rw_value *value;
-    int index;
-    rw_dim symbol;
-} element;
-
-static bool same_element(const void *item, const void *key) {
-    const element *a = item, *b = key;
-    return a->value == b->value && a->index == b->index;
-}
-
-static rw_dim element_symbol(rw_inference *in, const rw_value *value, int index) {
-    element key = {.value = value, .index = index};
-    uint64_t hash = rw_hash_mix(rw_hash_mix(0, value->id), (uint64_t)index);
-    element *found = rw_map_find(&in->dims->elements, hash, same_element, &key);
-    if (!found) {
-        key.symbol =
-            rw_symbol(in->dims, RW_ATOM_UNKNOWN, NULL, RW_ANY_INTEGER, value->graph->owner);
-        found = rw_arena_copy(&in->model->arena, &key, 1, sizeof key);
-        rw_map_add(&in->dims->elements, &in->model->arena, hash, found);
-    }
-    return rw_resolve(found->symbol);
-}
-
-// The operand from which a node copies an element, whose index there is stored. Or NULL.
-static const rw_value *copied_from(const rw_node *node, int *index) {
-    rw_opcode code = node ? node->op->code : RW_OP_UNKNOWN;
-    if (code != RW_OP_Concat && code != RW_OP_Identity && code != RW_OP_Reshape &&
-        code != RW_OP_Squeeze && code != RW_OP_Unsqueeze && code != RW_OP_Cast)
-        return NULL;
-    size_t end =
-        code == RW_OP_Concat && node->input_count <= RW_MAX_CONTENTS ? node->input_count : 1;
-    for (size_t i = 0; i < end; i++) {
-        const rw_value *operand = rw_operand(node, i);
-        int count = operand ? rw_content_count(&operand->facts) : -1;
-        if (count < 0 || !rw_type_is_integer(operand->facts.type) || operand->facts.type == RW_U64)
-            return NULL;
-        if (*index < count)
-            return operand;
-        *index -= count;
-    }
-    return NULL;
-}
-
-// Looking through copies keeps what is known of [batch, n, 16] when n is not.
-static rw_dim element_of(rw_inference *in, const rw_value *value, int index, int depth) {
-    if (value->facts.contents && (uint32_t)index < value->facts.content_count)
-        return rw_resolve(value->facts.contents[index]);
-    int inner_index = index;
-    const rw_value *inner = depth ? copied_from(value->producer, &inner_index) : NULL;
-    if (inner) {
-        rw_dim dim = element_of(in, inner, inner_index, depth - 1);
-        if (inner->facts.type == value->facts.type || rw_fits(dim, value->facts.type))
-            return dim;
-    }
-    return element_symbol(in, value, index);
-}
-
-rw_list rw_elements_of(rw_inference *in, const rw_value *value) {
-    rw_list list;
-    bool integral = value && rw_type_is_integer(value->facts.type);
-    list.count = integral ? rw_content_count(&value->facts) : RW_UNKNOWN_COUNT;
-    for (int i = 0; i < list.count; i++)
-        list.at[i] = element_of(in, value, i, MAX_LOOK_THROUGH);
-    return list;
 }
 
 rw_list rw_elements(rw_inference *in, size_t operand) {

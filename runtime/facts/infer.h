@@ -64,7 +64,7 @@ rw_list rw_sizes(const rw_inference *in, size_t operand);
 rw_dim rw_size(rw_inference *in, size_t operand, int axis); // the axis may be negative
 rw_list rw_contents(const rw_inference *in, size_t operand);
 
-// The contents, with a symbol for each element that is not known.
+// The elements of an operand that sizes or cuts a tensor, with a symbol for each that is not known.
 rw_list rw_elements_of(rw_inference *in, const rw_value *value);
 rw_list rw_elements(rw_inference *in, size_t operand);
 rw_dim rw_scalar(rw_inference *in, size_t operand);
@@ -134,4 +134,8 @@ void rw_enter_body(rw_inference *in, rw_graph *body);
 
 // Computes the contents of an elementwise operator's result (contents.c).
 void rw_compute_contents(rw_inference *in);
+rw_dim rw_compute_binary(rw_inference *in, rw_dim a, rw_dim b);
 bool rw_fits(rw_dim dim, rw_type type);
+
+// Finds the contents of a result whose operands have none, from further back (elements.c).
+void rw_trace_contents(rw_inference *in);

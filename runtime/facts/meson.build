@@ -3,6 +3,7 @@ runtime_sources += files(
   'contents.c',
   'control.c',
   'dim.c',
+  'elements.c',
   'elementwise.c',
   'emit.c',
   'facts.c',

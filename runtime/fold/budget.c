@@ -6,7 +6,7 @@ enum {
     BASE_GROWTH = 32 << 10, // what all folds may add, besides NODE_BYTES for each node
     WORK_FOR_A_BYTE = 1024, // reading a constant that stays is charged as growth at this rate
     WORK_FACTOR = 64,       // times the largest tensor involved
-    MAX_SLICES = 4,
+    MAX_SLICES = 64,
 };
 
 typedef struct limits {
@@ -50,7 +50,7 @@ static bool is_constant_slice(const rw_node *node) {
     for (size_t i = 0; i < node->input_count; i++)
         if (node->inputs[i].value && !node->inputs[i].value->constant)
             return false;
-    return node->op->code == RW_OP_Slice;
+    return node->op->code == RW_OP_Slice || node->op->code == RW_OP_Gather;
 }
 
 // The bytes of an operand that folding its user frees.

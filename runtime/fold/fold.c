@@ -94,6 +94,7 @@ static const signature signatures[RW_OPCODE_COUNT] = {
     [RW_OP_Cast]            = {rw_plan_cast,              1, 1,  0, RW_LANE_TYPES},
     [RW_OP_CastLike]        = {rw_plan_cast,              2, 2, 15, RW_LANE_TYPES},
     [RW_OP_Range]           = {rw_plan_range,             3, 3,  0, RW_FLOATS | RW_SIGNED},
+    [RW_OP_Resize]          = {rw_plan_resize,            1, 4,  0, RW_FLOATS},
 
     [RW_OP_ReduceSum]       = {rw_plan_reduce,            1, 2,  0, RW_NUMBERS},
     [RW_OP_ReduceSumSquare] = {rw_plan_reduce,            1, 2,  0, RW_NUMBERS},

@@ -12,6 +12,7 @@ runtime_sources += files(
   'recipe.c',
   'reduce.c',
   'reshape.c',
+  'resize.c',
   'strided.c',
   'view.c',
 )

@@ -34,6 +34,7 @@ rw_planner rw_plan_unary, rw_plan_binary, rw_plan_comparison, rw_plan_sum, rw_pl
     rw_plan_bit_shift, rw_plan_is_inf, rw_plan_clip, rw_plan_where; // elementwise.c
 rw_planner rw_plan_cast;                                            // cast.c
 rw_planner rw_plan_range;                                           // range.c
+rw_planner rw_plan_resize;                                          // resize.c
 rw_planner rw_plan_reduce, rw_plan_arg_extreme, rw_plan_cum_sum;    // reduce.c
 rw_planner rw_plan_mat_mul, rw_plan_gemm;                           // matmul.c
 

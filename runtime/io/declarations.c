@@ -139,6 +139,16 @@ void rw_choose_outputs(rw_model *model, rw_value *const *values, size_t count) {
     }
 }
 
+// Every call of a function shares the messages of its subgraphs, so this changes a copy.
+void rw_undeclare_output(rw_graph *graph, size_t index) {
+    rw_arena *arena = &graph->model->arena;
+    Onnx__GraphProto *proto = graph->proto = rw_arena_copy(arena, graph->proto, 1, sizeof *proto);
+    proto->output = rw_arena_copy(arena, proto->output, proto->n_output, sizeof *proto->output);
+    for (size_t i = index + 1; i < proto->n_output; i++)
+        proto->output[i - 1] = proto->output[i];
+    proto->n_output--;
+}
+
 // ---- Inputs
 
 const rw_tensor *rw_input_default(const rw_value *input) {

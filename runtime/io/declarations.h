@@ -34,6 +34,9 @@ void rw_declare_output(rw_model *model, size_t index, const rw_declaration *decl
 // Makes these named values of the main graph its only outputs.
 void rw_choose_outputs(rw_model *model, rw_value *const *values, size_t count);
 
+// Forgets what a subgraph declares of one of its outputs. Its sink is the caller's to mend.
+void rw_undeclare_output(rw_graph *graph, size_t index);
+
 // Takes inputs off the main graph: those that have a default, which becomes a constant, or those
 // that nothing reads.
 void rw_freeze_defaults(rw_model *model);

@@ -85,7 +85,16 @@ static bool refuse_replacement(rw_attempt *self, rw_index span, const char *mess
     return false;
 }
 
+// A sequence has no type or shape among the facts.
+static bool is_sequence(const rw_value *value) {
+    rw_opcode code = value->producer ? value->producer->op->code : RW_OP_UNKNOWN;
+    return code == RW_OP_SequenceConstruct || code == RW_OP_SequenceInsert ||
+           code == RW_OP_SequenceErase;
+}
+
 static bool check_facts(rw_attempt *self, const rw_substitution *replacement) {
+    if (is_sequence(replacement->old) && is_sequence(replacement->value))
+        return true;
     const rw_facts *old = &replacement->old->facts, *new = &replacement->value->facts;
     rw_truth type = !old->type || !new->type ? RW_UNPROVED
                     : old->type == new->type ? RW_TRUE
