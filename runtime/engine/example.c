@@ -59,6 +59,16 @@ static Onnx__ValueInfoProto *declare(rw_model *model, const char *name, rw_type 
 
 // ---- Inputs
 
+// The code of a number near 1 in a type of at most 8 bits that has no arithmetic here.
+static unsigned narrow_code(rw_type type, uint64_t bits) {
+    switch (rw_type_bits(type)) {
+    case 2: return 1;
+    case 4: return 1 + bits % 3;
+    case 8: return (type == RW_F8E8M0 ? 0x7c : 0x38) + bits % 6;
+    default: return 0;
+    }
+}
+
 // Positive and away from zero, so that any of them can be a variance or a divisor.
 static void fill(rw_type type, void *data, size_t count, uint64_t seed) {
     for (size_t i = 0; i < count; i++) {
@@ -67,6 +77,9 @@ static void fill(rw_type type, void *data, size_t count, uint64_t seed) {
             rw_element_set_float(type, data, i, 0.25 + (double)bits * 0x1p-53);
         else if (rw_type_is_integer(type) || type == RW_BOOL)
             rw_element_set_int(type, data, i, (int64_t)(type == RW_BOOL ? bits % 2 : 1 + bits % 3));
+        else if (rw_type_bits(type) <= 8)
+            ((uint8_t *)data)[i * rw_type_bits(type) / 8] |= narrow_code(type, bits)
+                                                             << i * rw_type_bits(type) % 8;
     }
 }
 

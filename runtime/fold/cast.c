@@ -1,6 +1,7 @@
 // Cast and CastLike, among floats, integers and bools.
 #include <math.h>
 
+#include "runtime/fold/narrow.h"
 #include "runtime/fold/plan.h"
 
 static bool real_to_integer(rw_type type, rw_lane *x) {
@@ -60,15 +61,18 @@ static int64_t target_type(rw_fold_plan *plan) {
 bool rw_plan_cast(rw_fold_plan *plan) {
     rw_recipe *recipe = &plan->recipe;
     // These two only concern 8-bit floats.
-    rw_plan_attribute(plan, "saturate", RW_ATTRIBUTE_INT);
+    bool saturate = rw_plan_int(plan, "saturate", 1);
     rw_plan_attribute(plan, "round_mode", RW_ATTRIBUTE_STRING);
     int64_t target = target_type(plan);
-    if (target < 0 || target >= RW_TYPE_COUNT || !rw_type_in((rw_type)target, RW_LANE_TYPES))
+    if (target < 0 || target >= RW_TYPE_COUNT ||
+        !rw_type_in((rw_type)target, RW_LANE_TYPES | RW_NARROW_TYPES))
         return false;
     rw_type from = recipe->type, to = (rw_type)target;
     if (from == to)
         return rw_plan_identity(plan);
     recipe->code = RW_OP_Cast;
+    if (rw_type_in(from, RW_NARROW_TYPES) || rw_type_in(to, RW_NARROW_TYPES))
+        return rw_plan_narrow_cast(plan, to, saturate);
     recipe->type = to;
     recipe->total =
         !may_round_twice(from, to) && !(rw_type_is_float(from) && rw_type_is_integer(to));

@@ -1,4 +1,5 @@
 #include "runtime/fold/budget.h"
+#include "runtime/fold/narrow.h"
 
 typedef struct signature {
     rw_planner *plan;
@@ -10,6 +11,7 @@ typedef struct signature {
 enum { VARIADIC = UINT8_MAX };
 
 #define ANY (~(rw_type_set)0)
+#define CASTABLE (RW_LANE_TYPES | RW_NARROW_TYPES)
 
 // clang-format off
 static const signature signatures[RW_OPCODE_COUNT] = {
@@ -91,8 +93,10 @@ static const signature signatures[RW_OPCODE_COUNT] = {
     [RW_OP_Clip]            = {rw_plan_clip,              1, 3,  0, RW_NUMBERS},
     [RW_OP_Where]           = {rw_plan_where,             3, 3,  0, RW_BOOLS},
 
-    [RW_OP_Cast]            = {rw_plan_cast,              1, 1,  0, RW_LANE_TYPES},
-    [RW_OP_CastLike]        = {rw_plan_cast,              2, 2, 15, RW_LANE_TYPES},
+    [RW_OP_Cast]            = {rw_plan_cast,              1, 1,  0, CASTABLE},
+    [RW_OP_CastLike]        = {rw_plan_cast,              2, 2, 15, CASTABLE},
+    [RW_OP_QuantizeLinear]  = {rw_plan_quantize,          2, 3,  0, RW_FLOATS},
+    [RW_OP_DequantizeLinear] = {rw_plan_dequantize,       2, 3,  0, ANY},
     [RW_OP_Range]           = {rw_plan_range,             3, 3,  0, RW_FLOATS | RW_SIGNED},
     [RW_OP_Resize]          = {rw_plan_resize,            1, 4,  0, RW_FLOATS},
 
@@ -140,10 +144,11 @@ static bool finish(rw_fold_plan *plan) {
     rw_tensor result = {.type = recipe->type, .rank = plan->rank, .dims = plan->dims};
     if (plan->attributes_read != plan->node->attribute_count || !rw_tensor_measure(&result))
         return false;
-    if (!rw_recipe_is_alias(recipe) && rw_type_bits(recipe->type) % 8 != 0)
+    bool unpacked = plan->unpacked && rw_type_in(recipe->type, RW_PACKED_TYPES);
+    if (!rw_recipe_is_alias(recipe) && rw_type_bits(recipe->type) % 8 != 0 && !unpacked)
         return false;
     recipe->count = result.count;
-    plan->size = result.size;
+    plan->size = unpacked ? result.count : result.size;
     if (result.count == 0)
         return true;
     for (size_t i = 0; i < recipe->source_count; i++)
@@ -154,13 +159,16 @@ static bool finish(rw_fold_plan *plan) {
     return true;
 }
 
-static bool plan_results(const rw_node *node, rw_planner *planner, rw_fold_plan *plans) {
+static bool plan_results(const rw_node *node, rw_fold_policy policy, bool unpacked,
+                         rw_fold_plan *plans) {
     rw_model *model = node->graph->model;
     for (size_t i = 0; i < node->output_count; i++) {
         rw_fold_plan *plan = &plans[i];
         plan->node = node;
         plan->scratch = &model->scratch;
         plan->opset = model->opset;
+        plan->asked = policy == RW_FOLD_ALWAYS;
+        plan->unpacked = unpacked;
         plan->previous = i ? plan - 1 : NULL;
         plan->index = i;
         plan->attributes_read = 0;
@@ -171,7 +179,7 @@ static bool plan_results(const rw_node *node, rw_planner *planner, rw_fold_plan 
             .sources = rw_arena_take(&model->scratch, node->input_count, sizeof(rw_fold_source)),
             .total = true,
         };
-        if (!planner(plan) || !finish(plan))
+        if (!signatures[node->op->code].plan(plan) || !finish(plan))
             return false;
     }
     return true;
@@ -205,13 +213,37 @@ static const rw_tensor *make_result(rw_model *model, rw_fold_plan *plan) {
     return rw_arena_copy(&model->arena, &result, 1, sizeof result);
 }
 
+static bool only_reshapes(rw_opcode code) {
+    return code == RW_OP_Identity || code == RW_OP_Reshape || code == RW_OP_Flatten ||
+           code == RW_OP_Squeeze || code == RW_OP_Unsqueeze || code == RW_OP_Shape ||
+           code == RW_OP_Size;
+}
+
+// A stand-in for a node, to plan from: none of its operands is packed.
+static const rw_node *with_operands_unpacked(const rw_node *node) {
+    rw_model *model = node->graph->model;
+    rw_node *copy = rw_arena_copy(&model->scratch, node, 1, sizeof *node);
+    copy->inputs = rw_arena_copy(&model->scratch, node->inputs, node->input_count, sizeof(rw_use));
+    for (size_t i = 0; i < node->input_count; i++) {
+        const rw_tensor *tensor = rw_operand(node, i) ? rw_operand(node, i)->constant : NULL;
+        if (!is_readable(tensor) || !rw_type_in(tensor->type, RW_PACKED_TYPES))
+            continue;
+        copy->inputs[i].value = RW_NEW(&model->scratch, rw_value);
+        // Pinned, as folding frees nothing of it.
+        *copy->inputs[i].value = (rw_value){.constant = rw_unpacked(model, tensor), .pinned = true};
+    }
+    return copy;
+}
+
 static rw_fold_outcome fold(const rw_node *node, rw_fold_policy policy, const rw_tensor **results) {
     rw_model *model = node->graph->model;
-    const signature *expected = &signatures[node->op->code];
-    if (!has_signature(node, expected))
+    if (!has_signature(node, &signatures[node->op->code]))
         return RW_FOLD_IMPOSSIBLE;
+    bool unpacked = policy == RW_FOLD_ALWAYS && !only_reshapes(node->op->code);
+    if (unpacked)
+        node = with_operands_unpacked(node);
     rw_fold_plan *plans = rw_arena_take(&model->scratch, node->output_count, sizeof *plans);
-    if (!plan_results(node, expected->plan, plans))
+    if (!plan_results(node, policy, unpacked, plans))
         return RW_FOLD_IMPOSSIBLE;
     uint64_t growth = 0;
     if (!rw_budget_allows(plans, policy, &growth))
@@ -222,6 +254,8 @@ static rw_fold_outcome fold(const rw_node *node, rw_fold_policy policy, const rw
         results[i] = make_result(model, &plans[i]);
         if (!results[i])
             return RW_FOLD_IMPOSSIBLE;
+        if (unpacked && rw_type_in(results[i]->type, RW_PACKED_TYPES))
+            results[i] = rw_packed(model, results[i]);
     }
     model->folded_growth = growth;
     return RW_FOLDED;

@@ -61,13 +61,15 @@ static void widen(rw_type type, const void *restrict data, size_t count, rw_lane
     case RW_BF16: WIDEN(uint16_t, real, from_bf16);
     case RW_F32: WIDEN(float, real, (double));
     case RW_BOOL: WIDEN(uint8_t, integer, (bool));
-    case RW_U8: WIDEN(uint8_t, integer, (int64_t));
     case RW_I8: WIDEN(int8_t, integer, (int64_t));
     case RW_U16: WIDEN(uint16_t, integer, (int64_t));
     case RW_I16: WIDEN(int16_t, integer, (int64_t));
     case RW_U32: WIDEN(uint32_t, integer, (int64_t));
     case RW_I32: WIDEN(int32_t, integer, (int64_t));
-    default: memcpy(lanes, data, count * sizeof *lanes);
+    case RW_F64:
+    case RW_U64:
+    case RW_I64: memcpy(lanes, data, count * sizeof *lanes); break;
+    default: WIDEN(uint8_t, integer, (int64_t)); // the code of a narrow type too
     }
 }
 
@@ -98,21 +100,26 @@ void rw_lanes_store(rw_type type, const rw_lane *restrict lanes, size_t count, v
     case RW_BF16: NARROW(uint16_t, to_bf16((float)lanes[i].real));
     case RW_F32: NARROW(float, lanes[i].real);
     case RW_BOOL: NARROW(uint8_t, lanes[i].bits != 0);
-    case RW_U8:
-    case RW_I8: NARROW(uint8_t, lanes[i].bits);
     case RW_U16:
     case RW_I16: NARROW(uint16_t, lanes[i].bits);
     case RW_U32:
     case RW_I32: NARROW(uint32_t, lanes[i].bits);
-    default: memcpy(out, lanes, count * sizeof *lanes);
+    case RW_F64:
+    case RW_U64:
+    case RW_I64: memcpy(out, lanes, count * sizeof *lanes); break;
+    default: NARROW(uint8_t, lanes[i].bits);
     }
 }
 
+static bool is_signed(rw_type type) {
+    return rw_type_in(type, RW_SIGNED | 1 << RW_I4 | 1 << RW_I2);
+}
+
 int64_t rw_highest(rw_type type) {
-    unsigned bits = rw_type_bits(type) - rw_type_in(type, RW_SIGNED);
+    unsigned bits = rw_type_bits(type) - is_signed(type);
     return bits >= 63 ? INT64_MAX : ((int64_t)1 << bits) - 1;
 }
 
 int64_t rw_lowest(rw_type type) {
-    return rw_type_in(type, RW_SIGNED) ? -rw_highest(type) - 1 : 0;
+    return is_signed(type) ? -rw_highest(type) - 1 : 0;
 }

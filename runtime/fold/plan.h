@@ -8,6 +8,8 @@ typedef struct rw_fold_plan {
     const rw_node *node;
     rw_arena *scratch;
     int64_t opset;
+    bool asked;    // by a rule, so that quantized weights may be computed with
+    bool unpacked; // operands and results of packed types have a byte for each element
     const struct rw_fold_plan *previous; // of the node's previous result
     size_t index;                        // of this result
     int64_t end;                         // of this result, along the axis that is being split
@@ -33,6 +35,7 @@ rw_planner rw_plan_concat, rw_plan_gather, rw_plan_gather_elements, rw_plan_gath
 rw_planner rw_plan_unary, rw_plan_binary, rw_plan_comparison, rw_plan_sum, rw_plan_mod, rw_plan_pow,
     rw_plan_bit_shift, rw_plan_is_inf, rw_plan_clip, rw_plan_where; // elementwise.c
 rw_planner rw_plan_cast;                                            // cast.c
+rw_planner rw_plan_quantize, rw_plan_dequantize;                    // quantize.c
 rw_planner rw_plan_range;                                           // range.c
 rw_planner rw_plan_resize;                                          // resize.c
 rw_planner rw_plan_reduce, rw_plan_arg_extreme, rw_plan_cum_sum;    // reduce.c
@@ -94,6 +97,9 @@ void rw_plan_settings(rw_fold_plan *plan, const int64_t *settings, size_t count)
 
 #define RW_PLAN_SETTINGS(plan, ...)                                                                \
     rw_plan_settings(plan, (int64_t[]){__VA_ARGS__}, RW_COUNT(((int64_t[]){__VA_ARGS__})))
+
+// Plans a Cast from or to a narrow type (quantize.c).
+bool rw_plan_narrow_cast(rw_fold_plan *plan, rw_type to, bool saturate);
 
 // Plans a copy of the only source's view (strided.c).
 bool rw_plan_copy(rw_fold_plan *plan);

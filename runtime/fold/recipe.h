@@ -49,8 +49,9 @@ struct rw_recipe {
     uint64_t hash;
 };
 
+// A recipe holds packed types unpacked: see narrow.h.
 static inline size_t rw_type_width(rw_type type) {
-    return rw_type_bits(type) / 8;
+    return (rw_type_bits(type) + 7) / 8;
 }
 
 static inline size_t rw_smaller(size_t a, size_t b) {
