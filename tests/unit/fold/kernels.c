@@ -6,6 +6,10 @@
 
 #define REFUSES(node) ck_assert_int_eq(outcome(node, RW_FOLD_ALWAYS), RW_FOLD_IMPOSSIBLE)
 #define GIVES(node, expected) ck_assert(same(folded(node, RW_FOLD_ALWAYS), expected))
+// Only a rule's fold() computes it.
+#define WAITS(node, expected)                                                                      \
+    ck_assert_int_eq(outcome(node, RW_FOLD_IF_NO_LOSS), RW_FOLD_IMPOSSIBLE);                       \
+    GIVES(node, expected)
 
 static bool same(const rw_value *a, const rw_value *b) {
     return a->constant->type == b->constant->type && a->constant->size == b->constant->size &&
@@ -127,8 +131,8 @@ START_TEST(what_runtimes_disagree_on_is_refused) {
 END_TEST
 
 START_TEST(quantized_and_random_values_stay) {
-    REFUSES(NODE(DequantizeLinear, INTEGERS(I8, 1), REALS(F32, 0.5)));
-    REFUSES(NODE(QuantizeLinear, REALS(F32, 1), REALS(F32, 0.5)));
+    WAITS(NODE(DequantizeLinear, INTEGERS(I8, 1), REALS(F32, 0.5)), REALS(F32, 0.5));
+    WAITS(NODE(QuantizeLinear, REALS(F32, 1), REALS(F32, 0.5)), INTEGERS(U8, 2));
     REFUSES(NODE(RandomUniformLike, REALS(F32, 1)));
 }
 END_TEST
@@ -156,7 +160,8 @@ START_TEST(layout_takes_any_whole_byte_type) {
     GIVES(NODE(Transpose, TENSOR(F8E5M2, 2, 2)), INTEGERS(F8E5M2, 0, 2, 1, 3));
     GIVES(NODE(Tile, TENSOR(C128, 2), INTS(3)), TENSOR(C128, 6));
     GIVES(NODE(Reshape, TENSOR(I4, 3, 1), INTS(3)), TENSOR(I4, 3));
-    REFUSES(NODE(Transpose, TENSOR(I4, 2, 2)));
+    ck_assert_int_eq(outcome(NODE(Transpose, TENSOR(I4, 2, 2)), RW_FOLD_IF_NO_LOSS),
+                     RW_FOLD_IMPOSSIBLE);
 }
 END_TEST
 
