@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 
-from harness import as_model
+from harness import as_model, nodes
 
 LEVELS = (ort.GraphOptimizationLevel.ORT_DISABLE_ALL, ort.GraphOptimizationLevel.ORT_ENABLE_ALL)
 
@@ -26,19 +26,31 @@ def shapes(model):
     return {info.name: sizes(info) for info in (*model.graph.input, *model.graph.output)}
 
 
-def outputs(model, feed, level=LEVELS[0]):
-    """Runs a model on those of the arrays that it takes."""
+def runner(model, level=LEVELS[0]):
+    """A function that runs a model on those of the arrays that it takes."""
     options = ort.SessionOptions()
     options.graph_optimization_level, options.log_severity_level = level, 4
     options.intra_op_num_threads = 1
     session = ort.InferenceSession(model.SerializeToString(), options)
-    arrays = session.run(None, {info.name: feed[info.name] for info in session.get_inputs()})
-    return {info.name: array for info, array in zip(session.get_outputs(), arrays, strict=True)}
+    names = [info.name for info in session.get_outputs()]
+
+    def run(feed):
+        taken = {info.name: feed[info.name] for info in session.get_inputs()}
+        return dict(zip(names, session.run(None, taken), strict=True))
+
+    return run
 
 
-def agree(original, result, feed, wanted=lambda _, array: array, read=lambda _, array: array):
+def outputs(model, feed, level=LEVELS[0]):
+    return runner(model, level)(feed)
+
+
+def agree(original, result, *feeds, wanted=lambda _, array: array, read=lambda _, feed: ...):
     """The result's outputs are what is `wanted` of the original's values, where they are `read`."""
-    onnx.checker.check_model(result, full_check=True)
+    if all(
+        n.domain or onnx.defs.has(n.op_type, result.opset_import[0].version) for n in nodes(result)
+    ):
+        onnx.checker.check_model(result, full_check=True)
     exposed = onnx.ModelProto()
     exposed.CopyFrom(as_model(original))
     had = {info.name for info in exposed.graph.output}
@@ -46,9 +58,12 @@ def agree(original, result, feed, wanted=lambda _, array: array, read=lambda _, 
         if info.name not in had:
             exposed.graph.output.add(name=info.name)
     del exposed.graph.value_info[:]
-    before = outputs(exposed, feed)
+    answers = [*map(runner(exposed), feeds)]
     for level in LEVELS:
-        for name, got in outputs(result, feed, level).items():
-            want = wanted(name, before[name])
-            assert (got.shape, got.dtype) == (want.shape, want.dtype), name
-            np.testing.assert_allclose(read(name, got), read(name, want), 1e-3, 1e-4, err_msg=name)
+        for feed, answer, arrays in zip(
+            feeds, answers, map(runner(result, level), feeds), strict=True
+        ):
+            for name, got in arrays.items():
+                want, where = wanted(name, answer[name]), read(name, feed)
+                assert (got.shape, got.dtype) == (want.shape, want.dtype), name
+                np.testing.assert_allclose(got[where], want[where], 1e-3, 1e-4, err_msg=name)

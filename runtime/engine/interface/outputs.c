@@ -1,5 +1,5 @@
-// Choosing and cutting a model's outputs, and showing them to rules. The operators that this puts
-// in the graph are declared in interface.rw.
+// Choosing and cutting a model's outputs, and showing them to rules. `Cut` and `Output` are
+// declared in interface.rw.
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,14 +8,16 @@
 #include "runtime/engine/plan/index.h"
 #include "runtime/io/io.h"
 
+enum { SQUEEZE_OPERAND_OPSET = 13 };
+
 static rw_op *interface_op(rw_model *model, const char *name) {
     return rw_model_op(model, RW_PRIVATE_DOMAIN ".interface", name);
 }
 
 // Puts a node between an output and the value that it was.
-static rw_node *interpose(rw_model *model, size_t index, rw_op *op) {
+static rw_node *interpose(rw_model *model, size_t index, rw_op *op, size_t operand_count) {
     rw_graph *graph = model->graph;
-    rw_node *node = rw_node_new(graph, op, 1, 1);
+    rw_node *node = rw_node_new(graph, op, operand_count, 1);
     node->name = rw_output_name(model, index);
     rw_node_set_input(node, 0, rw_operand(graph->sink, index));
     rw_node_set_output(node, 0, rw_value_new(graph));
@@ -117,29 +119,41 @@ static rw_attribute list_attribute(rw_model *model, const char *name, const int6
                           .integers = rw_arena_copy(&model->arena, items, count, sizeof *items)};
 }
 
-static void apply(rw_model *model, size_t index, const char *op, const rw_attribute *attributes,
-                  size_t count) {
-    rw_node *node = interpose(model, index, interface_op(model, op));
-    if (!node->op->is_private)
-        rw_fail(&model->trap, RW_ERROR_ARGUMENT, "slicing an output needs the shipped rules");
-    node->attributes = rw_arena_copy(&model->arena, attributes, count, sizeof *attributes);
+static void set_attributes(rw_node *node, const rw_attribute *attributes, size_t count) {
+    node->attributes =
+        rw_arena_copy(&node->graph->model->arena, attributes, count, sizeof *attributes);
     node->attribute_count = (uint32_t)count;
 }
 
+static void drop_axes(rw_model *model, size_t index, const int64_t *axes, int64_t count) {
+    bool as_operand = model->opset >= SQUEEZE_OPERAND_OPSET;
+    rw_node *node = interpose(model, index, rw_model_op(model, "", "Squeeze"), 1U + as_operand);
+    if (!as_operand) {
+        rw_attribute attribute = list_attribute(model, "axes", axes, (size_t)count);
+        set_attributes(node, &attribute, 1);
+        return;
+    }
+    void *data = NULL;
+    const rw_tensor *tensor = rw_tensor_new(&model->arena, RW_I64, 1, &count, &data);
+    memcpy(data, axes, tensor->size);
+    rw_node_set_input(node, 1, rw_constant(model, tensor));
+}
+
 static void cut_output(rw_model *model, size_t index, const rw_slice_request *request) {
-    int64_t dropped[RW_MAX_RANK];
-    size_t dropped_count = 0;
+    rw_op *op = interface_op(model, "Cut");
+    if (!op->is_private)
+        rw_fail(&model->trap, RW_ERROR_ARGUMENT, "slicing an output needs the shipped rules");
+    int64_t dropped[RW_MAX_RANK], dropped_count = 0;
     for (const rw_axis_cut *cut = request->cuts; cut < request->cuts + request->cut_count; cut++) {
         rw_attribute attributes[] = {
             list_attribute(model, "axes", &cut->axis, 1),
             list_attribute(model, "bounds", cut->bounds, RW_COUNT(cut->bounds))};
-        apply(model, index, "Cut", attributes, RW_COUNT(attributes));
+        set_attributes(interpose(model, index, op, 1), attributes, RW_COUNT(attributes));
         if (cut->is_index)
             dropped[dropped_count++] = cut->axis;
     }
-    rw_attribute axes = list_attribute(model, "axes", dropped, dropped_count);
     if (dropped_count)
-        apply(model, index, "DropAxes", &axes, 1);
+        drop_axes(model, index, dropped, dropped_count);
 }
 
 // What stands if the facts say no more.
@@ -212,7 +226,7 @@ bool rw_mark_outputs(rw_editor *editor) {
         // Such an output is saved by its name, whatever stands in its place.
         if (value->is_input || value->pinned || !value->facts.type)
             continue;
-        rw_node *node = interpose(model, i, mark);
+        rw_node *node = interpose(model, i, mark, 1);
         node->outputs[0]->facts = (rw_facts){value->facts.type, .shape = value->facts.shape};
         rw_node_mend_order(node);
     }
