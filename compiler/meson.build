@@ -41,6 +41,7 @@ compiler = static_library(
     'lower/pattern/climb.c',
     'lower/pattern/lists.c',
     'lower/pattern/pattern.c',
+    'lower/pattern/siblings.c',
     'lower/pattern/steps.c',
     'lower/expression/builtins.c',
     'lower/expression/calls.c',

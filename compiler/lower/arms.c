@@ -35,7 +35,7 @@ static bool is_superseded(rw_program *program, const rw_syntax *loop, const rw_s
 static bool share_loop(rw_program *program, rw_arms arms, const rw_syntax *loop) {
     bool is_used = false;
     for (rw_arm *arm = arms.items; arm < arms.items + arms.count; arm++) {
-        if (arms.count == 1 ||
+        if (arm->is_alone ||
             (arm->match->span.start > loop->span.start &&
              !is_superseded(program, loop, arm->match) && uses(program, arm, loop))) {
             RW_PUSH(program->arena, &arm->loops, loop);
@@ -82,6 +82,8 @@ rw_arms rw_lower_arms(rw_program *program, const rw_syntax *rule) {
         if (is_part_of_arm(clause))
             add_clause(program, arm, clause);
     }
+    if (arms.count == 1)
+        arm->is_alone = true;
     if (!arms.count)
         RW_REPORT(program, ROOT, rule->left, "this rule has no `match`");
     RW_EACH_ITEM(clause, rule)

@@ -199,12 +199,11 @@ static bool hides(comparison *of) {
     return !replaces_more && !rw_syntax_any(general->rewrite, may_be_refused, of);
 }
 
-static summary summarize(const rw_definition *rule, const rw_table_rule *row, const rw_arm *arm,
-                         bool is_alone) {
+static summary summarize(const rw_definition *rule, const rw_table_rule *row, const rw_arm *arm) {
     summary result = {.name = rule->syntax->left,
                       .pattern = arm->match->left,
                       .rewrite = arm->rewrite->left,
-                      .place = is_alone ? rule->syntax->left : arm->match,
+                      .place = arm->is_alone ? rule->syntax->left : arm->match,
                       .scope = {.module = rule->module},
                       .phase = row->phase,
                       .is_conditional = row->off != RW_NO_INDEX};
@@ -232,8 +231,7 @@ void rw_program_find_hidden_rules(rw_program *program) {
         for (const rw_arm *arm = arms.items; arm < arms.items + arms.count; arm++) {
             if (arm->loops.count || !arm->rewrite)
                 continue;
-            summary special =
-                summarize(rule, &program->tables.rules.items[i], arm, arms.count == 1);
+            summary special = summarize(rule, &program->tables.rules.items[i], arm);
             of.special = &special;
             for (size_t at = 0; at < earlier.count && of.work < MAX_COMPARISONS; at++) {
                 of.general = &earlier.items[at];

@@ -21,6 +21,7 @@ typedef struct rw_variable {
     bool is_dimension, is_constant, is_kept;
     bool is_result, is_root; // a matched node makes it; a root does
     bool is_main_root;
+    size_t item_depth;       // how many comprehensions of the pattern it is local to
     struct rw_scope *fields; // if it is a record
     bool is_unknown;         // a parameter of what nothing calls, so it may be a record too
 } rw_variable;
@@ -37,6 +38,8 @@ typedef struct rw_scope_entry {
 typedef struct rw_scope {
     struct rw_scope *outer;
     const rw_module *module;
+    size_t item_depth;
+    bool is_item; // it has only the names after a `for` in a pattern; new ones go further out
     rw_map map;
     RW_VECTOR(rw_scope_entry *) entries;
 } rw_scope;
@@ -60,6 +63,8 @@ typedef struct rw_deferred_test {
     rw_index marker; // a slot that is set if the test's alternative was taken, or RW_NO_INDEX
 } rw_deferred_test;
 
+typedef RW_VECTOR(rw_deferred_test) rw_deferred_tests;
+
 typedef struct rw_state_change {
     rw_variable *variable;
     rw_binding_state state;
@@ -75,14 +80,15 @@ typedef struct rw_lowering {
     uint32_t slot_count;
 
     RW_VECTOR(rw_table_step) steps;
-    RW_VECTOR(rw_deferred_test) deferred;
+    rw_deferred_tests deferred;
     RW_VECTOR(rw_scope *) inlined; // the scopes of sub-patterns
     rw_state_changes trail;        // the states that were replaced
     size_t bindings;
-    size_t branches; // how many alternatives and optional parts are open
-    size_t keeps;    // how many `keep`s are
+    size_t branches;   // how many alternatives and optional parts are open
+    size_t keeps;      // how many `keep`s are
+    size_t item_depth; // and how many comprehensions
 
-    bool preserves_shape;
+    uint8_t accept_flags;
 
     bool makes_nodes;
     rw_declared_op *expanding; // the operator whose body this is
@@ -336,13 +342,31 @@ void rw_lower_root_statement(rw_lowering *lowering, rw_scope *scope, const rw_sy
 // If the pattern has no such tensor, it adds no steps and gives RW_NO_INDEX.
 rw_index rw_lower_climb(rw_lowering *lowering, const rw_scope *scope, const rw_syntax *pattern);
 
+// ---- siblings.c
+
+// Checks that a comprehension has a list for each of its names.
+bool rw_lower_check_lists(rw_lowering *lowering, const rw_syntax *comprehension);
+
+// A comprehension that each item of a list of tensors must match.
+void rw_lower_mapped_list(rw_lowering *lowering, rw_scope *scope, const rw_syntax *pattern,
+                          rw_subject subject);
+
+// The comprehension of a statement `[…]` or `name = […]`, or NULL.
+const rw_syntax *rw_lower_siblings_of(const rw_syntax *statement);
+
+// Such a statement as the root, which is then one of the siblings; or as a further root, which adds
+// no steps and gives false if it cannot be reached yet.
+void rw_lower_root_siblings(rw_lowering *lowering, rw_scope *scope, const rw_syntax *statement,
+                            rw_subject root);
+bool rw_lower_further_siblings(rw_lowering *lowering, rw_scope *scope, const rw_syntax *statement);
+
 // ---- arms.c
 
 // A `match`, with its own clauses and those that all the arms of its rule have in common.
 typedef struct rw_arm {
     const rw_syntax *match, *rewrite; // its first rewrite, or NULL
     RW_VECTOR(const rw_syntax *) clauses, loops;
-    bool preserves_shape;
+    bool preserves_shape, is_alone;
 } rw_arm;
 
 typedef RW_VECTOR(rw_arm) rw_arms;

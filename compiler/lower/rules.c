@@ -50,7 +50,8 @@ static void lower_form(const arm *of) {
         if (rw_syntax_is_guard(clauses[i]))
             lower_clause(&lowering, scope, clauses[i]);
     }
-    lowering.preserves_shape = of->syntax->preserves_shape;
+    lowering.accept_flags = (of->syntax->preserves_shape ? RW_STEP_PRESERVES_SHAPE : 0) |
+                            (of->syntax->is_alone ? 0 : RW_STEP_ARM);
     bool has_root = pattern->kind == RW_SYNTAX_BLOCK && pattern->items;
     rw_table_form form =
         rw_lower_finish_steps(&lowering, scope, has_root ? rw_syntax_last(pattern) : pattern);
@@ -153,12 +154,8 @@ static void lower_rule(rw_program *program, const rw_module *module, const rw_sy
         row.off = rw_pack_builder_string(tables, off->left->text);
     size_t first_form = tables->forms.count;
     rw_arms arms = rw_lower_arms(program, syntax);
-    row.flags |= RW_RULE_PRESERVES_SHAPE;
-    for (size_t i = 0; i < arms.count; i++) {
+    for (size_t i = 0; i < arms.count; i++)
         lower_arm(program, module, &arms.items[i]);
-        if (!arms.items[i].preserves_shape)
-            row.flags &= ~(uint32_t)RW_RULE_PRESERVES_SHAPE;
-    }
     row.phase = phase;
     row.forms = RW_ROWS_SINCE(tables, forms, first_form);
     if (program->keeps_examples)

@@ -11,7 +11,7 @@ rw_lowering rw_lower_begin(rw_program *program) {
 
 rw_scope *rw_scope_new(rw_lowering *lowering, const rw_module *module, rw_scope *outer) {
     rw_scope *scope = RW_NEW(lowering->arena, rw_scope);
-    *scope = (rw_scope){.outer = outer, .module = module};
+    *scope = (rw_scope){.outer = outer, .module = module, .item_depth = lowering->item_depth};
     return scope;
 }
 
@@ -73,7 +73,10 @@ void rw_scope_report_unused(rw_lowering *lowering, const rw_scope *scope) {
 
 rw_variable *rw_lower_variable(rw_lowering *lowering, rw_static_kind kind, rw_binding_state state) {
     rw_variable *variable = RW_NEW(lowering->arena, rw_variable);
-    *variable = (rw_variable){.slot = rw_lower_slot(lowering), .kind = kind, .state = state};
+    *variable = (rw_variable){.slot = rw_lower_slot(lowering),
+                              .kind = kind,
+                              .state = state,
+                              .item_depth = lowering->item_depth};
     return variable;
 }
 

@@ -22,6 +22,7 @@ runtime_sources += files(
   'attempt/match.c',
   'attempt/misses.c',
   'attempt/params.c',
+  'attempt/repeat.c',
   'attempt/rewrite.c',
   'attempt/targets.c',
   'attempt/tensor_builtins.c',

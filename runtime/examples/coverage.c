@@ -62,12 +62,35 @@ static bool has_firing_example(const rw_pack *pack, const rw_table_rule *rule) {
 }
 
 static void report(const rw_tester *tester, rw_test_result_kind kind, const rw_table_rule *rule,
-                   rw_index span) {
+                   rw_index span, const char *problem) {
     rw_test_result result = rw_test_result_at(tester->pack, rule, span);
     result.kind = kind;
-    result.problem = kind == RW_RESULT_UNTRIED_RULE ? "this rule has no `fires` example"
-                                                    : "no `refuses` example makes this guard fail";
+    result.problem = problem;
     tester->listener(tester->payload, &result);
+}
+
+// The forms of one arm stand together, and their last steps have one span.
+static const rw_table_step *last_step(const rw_pack *pack, rw_index form) {
+    rw_range steps = pack->forms[form].steps;
+    return &pack->steps[steps.first + steps.count - 1];
+}
+
+void rw_note_fired_arm(rw_tester *tester, const rw_table_rule *rule, rw_source_span span) {
+    for (rw_index form = rule->forms.first; form < rule->forms.first + rule->forms.count; form++) {
+        const rw_table_span *arm = &tester->pack->spans[last_step(tester->pack, form)->span];
+        tester->fired_forms[form] |= arm->line == span.line && arm->start == span.start;
+    }
+}
+
+static void report_arms(const rw_tester *tester, const rw_table_rule *rule) {
+    rw_index previous = RW_NO_INDEX;
+    for (rw_index form = rule->forms.first; form < rule->forms.first + rule->forms.count; form++) {
+        const rw_table_step *last = last_step(tester->pack, form);
+        if (last->flags & RW_STEP_ARM && last->span != previous && !tester->fired_forms[form])
+            report(tester, RW_RESULT_UNTRIED_RULE, rule, last->span,
+                   "no example makes this arm fire");
+        previous = last->span;
+    }
 }
 
 void rw_report_untried(rw_tester *tester) {
@@ -80,11 +103,15 @@ void rw_report_untried(rw_tester *tester) {
         for (size_t j = 0; j < rule->forms.count; j++)
             visit_form(&self, &pack->forms[rule->forms.first + j]);
         if (!has_firing_example(pack, rule))
-            report(tester, RW_RESULT_UNTRIED_RULE, rule, rule->span);
+            report(tester, RW_RESULT_UNTRIED_RULE, rule, rule->span,
+                   "this rule has no `fires` example");
+        else
+            report_arms(tester, rule);
     }
     for (size_t i = 0; i < self.guards.count; i++) {
         const guard *each = self.guards.items[i];
         if (!each->failed)
-            report(tester, RW_RESULT_UNTRIED_GUARD, each->rule, each->span);
+            report(tester, RW_RESULT_UNTRIED_GUARD, each->rule, each->span,
+                   "no `refuses` example makes this guard fail");
     }
 }

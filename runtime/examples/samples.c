@@ -126,8 +126,11 @@ static bool attach_models(sample *self) {
 
 static void note_firing(void *payload, const rw_event *event) {
     sample *self = payload;
-    if (event->kind == RW_EVENT_MATCH || event->kind == RW_EVENT_REWRITE)
-        self->fired |= strcmp(event->rule, self->result.rule) == 0;
+    if ((event->kind != RW_EVENT_MATCH && event->kind != RW_EVENT_REWRITE) ||
+        strcmp(event->rule, self->result.rule) != 0)
+        return;
+    self->fired = true;
+    rw_note_fired_arm(self->tester, self->rule, event->span);
 }
 
 // The tracer takes misses too, as only those tell which guards fail.
@@ -215,6 +218,7 @@ static void test_example(rw_tester *tester, const rw_table_rule *rule,
 static void test_rules(rw_tester *tester) {
     const rw_pack *pack = tester->pack;
     tester->failed_guards = RW_ARRAY(&tester->arena, bool, pack->exprs_count);
+    tester->fired_forms = RW_ARRAY(&tester->arena, bool, pack->forms_count);
     bool names_a_rule = false;
     for (size_t i = 0; i < pack->rules_count; i++) {
         const rw_table_rule *rule = &pack->rules[i];

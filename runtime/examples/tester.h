@@ -13,6 +13,7 @@ typedef struct rw_tester {
     rw_test_listener *listener;
     void *payload;
     bool *failed_guards; // by expression
+    bool *fired_forms;
 
     // What the example in hand has allocated.
     rw_options *options;
@@ -24,5 +25,9 @@ typedef struct rw_tester {
 // A result that says only whose it is, and where.
 rw_test_result rw_test_result_at(const rw_pack *pack, const rw_table_rule *rule, rw_index span);
 
-// Reports each rule that has no firing example, and each guard that no example has made fail.
+// Notes that a rule has fired at the span of its event, which is that of the arm.
+void rw_note_fired_arm(rw_tester *tester, const rw_table_rule *rule, rw_source_span span);
+
+// Reports each rule or arm that has no firing example, and each guard that no example has made
+// fail.
 void rw_report_untried(rw_tester *tester);

@@ -12,7 +12,7 @@ static const struct {
 };
 
 // These have expression kinds of their own.
-static const char *const special_forms[] = {"fold", "lowered", "offered"};
+static const char *const special_forms[] = {"fold", "results", "lowered", "offered"};
 
 static rw_builtin find(const char *name) {
     rw_builtin builtin = 0;
@@ -37,7 +37,9 @@ void rw_lower_offer_builtins(rw_spelling *spelling) {
 
 size_t rw_lower_builtin_arity(const char *name) {
     rw_builtin builtin = find(name);
-    return builtin == RW_BUILTIN_COUNT ? 1 : strcspn(builtins[builtin].signature, ":");
+    if (builtin == RW_BUILTIN_COUNT)
+        return strcmp(name, "results") == 0 ? 2 : 1;
+    return strcspn(builtins[builtin].signature, ":");
 }
 
 static char item_letter(char letter) {

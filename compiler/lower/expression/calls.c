@@ -36,10 +36,9 @@ static uint32_t result_mask(rw_lowering *lowering, const rw_declared_op *op,
     return mask ? mask : 1;
 }
 
-// If `operands` is not NULL, it has the values of the call's arguments.
-static rw_lowered lower_node(rw_lowering *lowering, rw_scope *scope, rw_declared_op *op,
-                             const rw_syntax *call, const rw_lowered *operands,
-                             const rw_syntax *unpacked) {
+// The children of a NODE. If `operands` is not NULL, it has the values of the call's arguments.
+static rw_index_vector lower_arguments(rw_lowering *lowering, rw_scope *scope, rw_declared_op *op,
+                                       const rw_syntax *call, const rw_lowered *operands) {
     if (!lowering->makes_nodes)
         RW_FAULT(lowering, MISPLACED, call, "only a rewrite can make a node, as this `%s` does%s",
                  op->spelling, operands ? "; `value(...)` reads a constant's number" : "");
@@ -55,7 +54,13 @@ static rw_lowered lower_node(rw_lowering *lowering, rw_scope *scope, rw_declared
     }
     if (arguments.rest)
         RW_PUSH(lowering->arena, &children, lower_rest(lowering, scope, arguments.rest));
+    return children;
+}
 
+static rw_lowered lower_node(rw_lowering *lowering, rw_scope *scope, rw_declared_op *op,
+                             const rw_syntax *call, const rw_lowered *operands,
+                             const rw_syntax *unpacked) {
+    rw_index_vector children = lower_arguments(lowering, scope, op, call, operands);
     rw_table_expr row = {.kind = RW_EXPR_NODE, .a = rw_lower_op_index(lowering, op)};
     row.b = unpacked ? result_mask(lowering, op, unpacked) : 1;
     rw_index node = rw_lower_row(lowering, call, row, children.items, children.count);
@@ -82,6 +87,26 @@ rw_lowered rw_lower_operator(rw_lowering *lowering, rw_scope *scope, const rw_sy
               : rw_lower_faulty(lowering, syntax);
 }
 
+// `results(Op(…), count)`.
+static rw_lowered lower_results(rw_lowering *lowering, rw_scope *scope, const rw_syntax *call) {
+    const rw_syntax *node = call->items, *count = node->next;
+    rw_declared_op *op =
+        node->kind == RW_SYNTAX_CALL ? rw_lower_find_callee(lowering, scope, node->left).op : NULL;
+    if (!op || !op->has_variadic_results) {
+        rw_lower_expression(lowering, scope, node);
+        RW_FAULT(lowering, KIND, node,
+                 "expected an operator with variadic results, such as `Split`");
+        return rw_lower_faulty(lowering, call);
+    }
+    rw_index_vector children = lower_arguments(lowering, scope, op, node, NULL);
+    rw_index number = rw_lower_expecting(lowering, scope, count, RW_SCALAR(INT)).expr;
+    RW_PUSH(lowering->arena, &children,
+            rw_lower_unary(lowering, count, RW_EXPR_RESULTS, 0, number));
+    rw_table_expr row = {.kind = RW_EXPR_NODE, .a = rw_lower_op_index(lowering, op)};
+    return (rw_lowered){rw_lower_row(lowering, node, row, children.items, children.count),
+                        RW_LIST_OF(TENSOR)};
+}
+
 static rw_lowered lower_builtin_call(rw_lowering *lowering, rw_scope *scope,
                                      const rw_syntax *call) {
     const char *name = call->left->text;
@@ -94,6 +119,8 @@ static rw_lowered lower_builtin_call(rw_lowering *lowering, rw_scope *scope,
         rw_expr_kind kind = is_offered ? RW_EXPR_OFFERED : RW_EXPR_LOWERED;
         return (rw_lowered){rw_lower_leaf(lowering, call, kind, index), RW_SCALAR(BOOL)};
     }
+    if (strcmp(name, "results") == 0)
+        return lower_results(lowering, scope, call);
     bool is_fold = strcmp(name, "fold") == 0;
     if (!lowering->makes_nodes && (is_fold || strcmp(name, "tensor") == 0))
         RW_FAULT(lowering, MISPLACED, call, "`%s` makes a constant, which only a rewrite can do",

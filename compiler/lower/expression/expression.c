@@ -196,20 +196,89 @@ static rw_lowered lower_list(rw_lowering *lowering, rw_scope *scope, const rw_sy
     return (rw_lowered){rw_lower_row(lowering, list, row, children.items, children.count), kind};
 }
 
+// The list that a FOR runs over, its variable, and what binds the names for one item.
+typedef struct iteration {
+    rw_index list, slot;
+    rw_index_vector before, each;
+} iteration;
+
+static rw_lowered lower_source(rw_lowering *lowering, rw_scope *scope, const rw_syntax *syntax) {
+    rw_lowered list = rw_lower_expression(lowering, scope, syntax);
+    if (!rw_static_is_list(list.kind))
+        rw_lower_mismatch(lowering, syntax, RW_LIST_OF(ANY), list.kind);
+    return list;
+}
+
+static rw_index name_item(rw_lowering *lowering, rw_scope *inner, const rw_syntax *name,
+                          rw_lowered list) {
+    rw_variable *variable = rw_lower_variable(lowering, rw_static_item(list.kind), RW_IS_BOUND);
+    rw_scope_add(lowering, inner, name, variable);
+    return variable->slot;
+}
+
+// Several lists are walked by position. Unless their lengths are equal, the positions are unproved.
+static iteration zip(rw_lowering *lowering, rw_scope *inner, const rw_syntax *syntax) {
+    iteration over = {.slot = rw_lower_slot(lowering)};
+    rw_index position = rw_lower_leaf(lowering, syntax, RW_EXPR_SLOT, over.slot),
+             count = rw_lower_slot(lowering);
+    rw_index counted = rw_lower_leaf(lowering, syntax, RW_EXPR_SLOT, count);
+    const rw_syntax *source = syntax->right->items;
+    RW_EACH_ITEM(name, syntax) {
+        rw_lowered list = lower_source(lowering, inner->outer, source);
+        rw_index slot = rw_lower_slot(lowering),
+                 held = rw_lower_leaf(lowering, source, RW_EXPR_SLOT, slot);
+        rw_index length =
+            rw_lower_unary(lowering, source, RW_EXPR_BUILTIN, RW_BUILTIN_LEN,
+                           rw_lower_unary(lowering, source, RW_EXPR_LET, slot, list.expr));
+        if (name != syntax->items)
+            length =
+                rw_lower_if(lowering, source,
+                            rw_lower_binary(lowering, source, RW_BUILTIN_EQUAL, length, counted),
+                            counted, rw_lower_leaf(lowering, source, RW_EXPR_NONE, 0));
+        RW_PUSH(lowering->arena, &over.before,
+                rw_lower_unary(lowering, source, RW_EXPR_LET, count, length));
+        rw_index item = rw_lower_binary(lowering, source, RW_BUILTIN_ITEM, held, position);
+        RW_PUSH(lowering->arena, &over.each,
+                rw_lower_unary(lowering, name, RW_EXPR_LET, name_item(lowering, inner, name, list),
+                               item));
+        source = source->next;
+    }
+    over.list = rw_lower_unary(lowering, syntax, RW_EXPR_BUILTIN, RW_BUILTIN_RANGE, counted);
+    return over;
+}
+
+static rw_index after(rw_lowering *lowering, const rw_syntax *syntax, rw_index_vector statements,
+                      rw_index value) {
+    if (!statements.count)
+        return value;
+    RW_PUSH(lowering->arena, &statements, value);
+    return rw_lower_row(lowering, syntax, (rw_table_expr){.kind = RW_EXPR_BLOCK}, statements.items,
+                        statements.count);
+}
+
 static rw_lowered lower_comprehension(rw_lowering *lowering, rw_scope *scope,
                                       const rw_syntax *syntax) {
-    rw_lowered list = rw_lower_expecting(lowering, scope, syntax->right->items, RW_LIST_OF(ANY));
+    if (!rw_lower_check_lists(lowering, syntax))
+        return rw_lower_faulty(lowering, syntax);
     rw_scope *inner = rw_scope_new(lowering, scope->module, scope);
-    rw_variable *variable = rw_lower_variable(lowering, rw_static_item(list.kind), RW_IS_BOUND);
-    rw_scope_add(lowering, inner, syntax->items, variable);
+    iteration over = {0};
+    if (syntax->items->next) {
+        over = zip(lowering, inner, syntax);
+    } else {
+        rw_lowered list = lower_source(lowering, scope, syntax->right->items);
+        over = (iteration){list.expr, .slot = name_item(lowering, inner, syntax->items, list)};
+    }
     rw_lowered item = rw_lower_expecting(lowering, inner, syntax->left, RW_SCALAR(ANY));
-    rw_index children[3] = {list.expr, item.expr};
+    rw_index children[3] = {after(lowering, syntax, over.before, over.list), item.expr};
+    size_t count = 2;
     if (syntax->third)
-        children[2] = rw_lower_expecting(lowering, inner, syntax->third, RW_SCALAR(BOOL)).expr;
+        children[count++] =
+            rw_lower_expecting(lowering, inner, syntax->third, RW_SCALAR(BOOL)).expr;
+    // The condition, if there is one, is evaluated before the item.
+    children[count - 1] = after(lowering, syntax, over.each, children[count - 1]);
     item.kind.lists++;
-    rw_table_expr row = {.kind = RW_EXPR_FOR, .a = variable->slot};
-    return (rw_lowered){rw_lower_row(lowering, syntax, row, children, syntax->third ? 3 : 2),
-                        item.kind};
+    rw_table_expr row = {.kind = RW_EXPR_FOR, .a = over.slot};
+    return (rw_lowered){rw_lower_row(lowering, syntax, row, children, count), item.kind};
 }
 
 // An IF or an ALTERNATIVE.

@@ -23,10 +23,11 @@ static void add(block *to, rw_index expr) {
     RW_PUSH(to->lowering->arena, &to->children, expr);
 }
 
-static rw_index replace(rw_lowering *lowering, const rw_syntax *syntax, rw_index slot,
+static rw_index replace(rw_lowering *lowering, const rw_syntax *syntax, rw_index slot, bool is_list,
                         rw_lowered value) {
-    if (!rw_static_fits(value.kind, RW_SCALAR(OPERAND)))
-        rw_lower_mismatch(lowering, syntax, RW_SCALAR(TENSOR), value.kind);
+    if (!rw_static_fits(value.kind, is_list ? RW_LIST_OF(OPERAND) : RW_SCALAR(OPERAND)))
+        rw_lower_mismatch(lowering, syntax, is_list ? RW_LIST_OF(TENSOR) : RW_SCALAR(TENSOR),
+                          value.kind);
     size_t at = 0;
     while (at < lowering->replaced.count && lowering->replaced.items[at] != slot)
         at++;
@@ -68,12 +69,18 @@ static void assign(block *in, const rw_syntax *name, rw_lowered value, bool may_
         entry->mentions = 2; // replacing is a use
         lowering->replaces_root |= matched->is_root;
         lowering->replaces_main_root |= matched->is_main_root;
-        add(in, replace(lowering, name, matched->slot, read_variable(in, name, variable)));
+        add(in, replace(lowering, name, matched->slot, matched->kind.lists,
+                        read_variable(in, name, variable)));
     }
 }
 
 static void lower_assignment(block *in, const rw_syntax *statement) {
     rw_lowering *lowering = in->lowering;
+    RW_EACH_ITEM(name, statement)
+        if (name->marks & RW_MARK_VARIADIC)
+            RW_FAULT(lowering, MISPLACED, name,
+                     "`...` names results in a pattern; `%s = results(Op(...), count)` makes them",
+                     name->text);
     if (!statement->items->next) {
         assign(in, statement->items,
                rw_lower_expecting(lowering, in->scope, statement->right, RW_SCALAR(ANY)), true);
@@ -149,7 +156,7 @@ rw_table_rewrite rw_lower_rewrite(rw_lowering *lowering, rw_scope *scope, const 
         if (lowering->replaces_main_root && is_sound)
             RW_FAULT(lowering, REPLACEMENT, last,
                      "this replaces the root, which an assignment has already replaced");
-        value.expr = replace(lowering, last, 0, value);
+        value.expr = replace(lowering, last, 0, false, value);
     } else if (!lowering->replaces_root && is_sound) {
         RW_FAULT(lowering, REPLACEMENT, body,
                  "this replaces no root; end it with an expression, or assign to a root's name");

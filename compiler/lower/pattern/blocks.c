@@ -10,7 +10,8 @@ typedef struct block {
 } block;
 
 static bool names_results(const rw_syntax *statement) {
-    return statement->kind == RW_SYNTAX_BIND && statement->items->next;
+    return statement->kind == RW_SYNTAX_BIND &&
+           (statement->items->next || statement->items->marks & RW_MARK_VARIADIC);
 }
 
 static void lower_results(rw_lowering *lowering, rw_scope *scope, const rw_syntax *statement,
@@ -27,8 +28,21 @@ void rw_lower_root_statement(rw_lowering *lowering, rw_scope *scope, const rw_sy
                              rw_subject subject) {
     if (names_results(statement))
         lower_results(lowering, scope, statement, subject);
+    else if (subject.slot == 0 && rw_lower_siblings_of(statement))
+        rw_lower_root_siblings(lowering, scope, statement, subject);
     else
         rw_lower_pattern(lowering, scope, statement, subject);
+}
+
+// A list of results leads to its node through the first.
+static rw_subject first_of(rw_lowering *lowering, const rw_syntax *name, rw_subject list) {
+    rw_index opened = rw_lower_slot(lowering);
+    if (!rw_static_fits(list.kind, RW_LIST_OF(TENSOR)))
+        rw_lower_mismatch(lowering, name, RW_LIST_OF(TENSOR), list.kind);
+    rw_subject first = {rw_lower_slot(lowering), RW_SCALAR(TENSOR), .result = list.result};
+    RW_EMIT(lowering, name, LIST, .a = list.slot, .b = 1, .c = opened, .d = 1);
+    RW_EMIT(lowering, name, ITEM, .a = opened, .c = first.slot);
+    return first;
 }
 
 static void describe(block *in, const rw_syntax *statement, const rw_syntax *name,
@@ -36,6 +50,8 @@ static void describe(block *in, const rw_syntax *statement, const rw_syntax *nam
     rw_lowering *lowering = in->lowering;
     rw_variable *variable = rw_scope_variable(in->scope, name);
     rw_subject subject = {variable->slot, variable->kind, .is_present = true, .result = position};
+    if (name->marks & RW_MARK_VARIADIC)
+        subject = first_of(lowering, name, subject);
     lowering->keeps += variable->is_kept;
     bool was_kept = variable->is_kept;
     if (names_results(statement))
@@ -159,6 +175,9 @@ static bool lower_further_root(block *in) {
         bool is_bind = statement->kind == RW_SYNTAX_BIND;
         if ((is_bind && !statement->right) || bound_name(in, statement, RW_IS_MAYBE_BOUND))
             continue;
+        if (rw_lower_siblings_of(statement) &&
+            rw_lower_further_siblings(lowering, in->scope, statement))
+            return take(in, i);
         rw_index slot = rw_lower_climb(lowering, in->scope, is_bind ? statement->right : statement);
         if (slot == RW_NO_INDEX)
             continue;
@@ -182,8 +201,9 @@ static void report_disconnected(block *in) {
         RW_FAULT(lowering, DISCONNECTED, statement,
                  "the root does not lead to this, and it reads no tensor that is sure to be bound "
                  "and is not a constant");
+    rw_static_kind kind = rw_lower_siblings_of(statement) ? RW_LIST_OF(TENSOR) : RW_SCALAR(ANY);
     rw_lower_root_statement(lowering, in->scope, statement,
-                            (rw_subject){rw_lower_slot(lowering), RW_SCALAR(ANY), .result = 0});
+                            (rw_subject){rw_lower_slot(lowering), kind, .result = 0});
 }
 
 static void lower_guard(rw_lowering *lowering, rw_scope *scope, const rw_syntax *guard) {

@@ -112,18 +112,39 @@ static void lower_others(node_match *match, const rw_arguments *arguments, const
     }
 }
 
-// Binds the names of `a, b = Op(…)` to the node's results.
+// All the results from a position on, of which there must be one.
+static rw_subject remaining_results(node_match *match, const rw_syntax *name, rw_index position) {
+    rw_lowering *lowering = match->lowering;
+    rw_index all = rw_lower_slot(lowering), counted = rw_lower_slot(lowering);
+    rw_subject rest = {rw_lower_slot(lowering), RW_LIST_OF(TENSOR), .is_present = true};
+    RW_EMIT(lowering, name, RESULTS, .a = match->node, .c = all);
+    RW_EMIT(lowering, name, LIST, .a = all, .b = position + 1, .c = counted, .d = 1);
+    RW_EMIT(lowering, name, SUBLIST, .a = counted, .b = position, .c = rest.slot);
+    return rest;
+}
+
+// Binds the names of `a, b = Op(…)` or `a, more... = Op(…)` to the node's results.
 static void lower_results(node_match *match, const rw_declared_op *op, rw_subject subject) {
     rw_lowering *lowering = match->lowering;
-    rw_index count = (rw_index)rw_syntax_count(subject.results), position = 0;
+    bool is_open = rw_syntax_last(subject.results)->marks & RW_MARK_VARIADIC;
+    rw_index count = op->has_variadic_results && !is_open
+                         ? (rw_index)rw_syntax_count(subject.results)
+                         : 0,
+             position = 0;
     rw_lower_check_result_count(lowering, op, subject.results);
     RW_EACH_ITEM(name, subject.results) {
-        bool fixes_count = op->has_variadic_results && !position;
-        if (name->kind != RW_SYNTAX_WILDCARD || fixes_count) {
-            rw_subject result = {rw_lower_slot(lowering), RW_SCALAR(TENSOR),
-                                 .is_present = position == subject.result};
-            RW_EMIT(lowering, name, RESULT, .a = match->node, .b = position, .c = result.slot,
-                    .d = op->has_variadic_results ? count : 0);
+        bool is_list = name->marks & RW_MARK_VARIADIC;
+        if (is_list && name->next)
+            RW_FAULT(lowering, ARITY, name, "only the last name can take the remaining results");
+        else if (is_list && !op->has_variadic_results)
+            RW_FAULT(lowering, ARITY, name, "the results of `%s` are not variadic", op->spelling);
+        if (name->kind != RW_SYNTAX_WILDCARD || is_list || (count && !position)) {
+            rw_subject result = is_list ? remaining_results(match, name, position)
+                                        : (rw_subject){rw_lower_slot(lowering), RW_SCALAR(TENSOR),
+                                                       .is_present = position == subject.result};
+            if (!is_list)
+                RW_EMIT(lowering, name, RESULT, .a = match->node, .b = position, .c = result.slot,
+                        .d = count);
             rw_variable *variable = rw_lower_bind(lowering, subject.results_scope, name, result);
             variable->is_result = true;
             variable->is_root |= subject.slot == 0;
@@ -216,8 +237,10 @@ static rw_scope *bind_record(rw_lowering *lowering, rw_scope *scope, const rw_sy
                  rw_static_describe(record->kind));
         return NULL;
     }
-    if (!record->fields)
+    if (!record->fields) {
         record->fields = rw_scope_new(lowering, scope->module, NULL);
+        record->fields->item_depth = record->item_depth;
+    }
     rw_lower_set_state(lowering, record, RW_IS_BOUND);
     return record->fields;
 }

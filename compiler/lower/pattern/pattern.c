@@ -4,6 +4,7 @@
 typedef struct place {
     rw_lowering *lowering;
     rw_scope *scope;
+    rw_span comprehension; // the last that was entered
 } place;
 
 // A shipped constant or set is a mere name in a user's pattern, so a later release can add more.
@@ -24,7 +25,10 @@ static rw_scope_entry *enter_name(rw_lowering *lowering, rw_scope *scope, const 
     rw_scope_entry *entry = rw_scope_find(scope, name);
     if (entry && entry->variable)
         return entry;
+    while (scope->is_item)
+        scope = scope->outer;
     rw_variable *variable = rw_lower_variable(lowering, RW_SCALAR(ANY), RW_IS_UNBOUND);
+    variable->item_depth = scope->item_depth;
     variable->is_matched = true;
     return rw_scope_add(lowering, scope, name, variable);
 }
@@ -38,8 +42,13 @@ rw_variable *rw_lower_mention(rw_lowering *lowering, rw_scope *scope, const rw_s
 }
 
 static bool note_dimensions(const rw_syntax *syntax, void *context) {
-    const place *at = context;
+    place *at = context;
     rw_lower_spend(at->lowering->program, syntax, 1);
+    // A comprehension finds its own, once it has its names.
+    if (syntax->span.start >= at->comprehension.start && syntax->span.end <= at->comprehension.end)
+        return false;
+    if (syntax->kind == RW_SYNTAX_FOR)
+        at->comprehension = syntax->span;
     if (syntax->kind != RW_SYNTAX_TYPE || !syntax->right)
         return false;
     RW_EACH_ITEM(item, syntax->right) {
@@ -55,7 +64,7 @@ static bool note_dimensions(const rw_syntax *syntax, void *context) {
 }
 
 void rw_lower_find_dimensions(rw_lowering *lowering, rw_scope *scope, const rw_syntax *pattern) {
-    rw_syntax_any(pattern, note_dimensions, &(place){lowering, scope});
+    rw_syntax_any(pattern, note_dimensions, &(place){lowering, .scope = scope});
 }
 
 static bool may_be_tensor(rw_static_kind kind) {
@@ -105,6 +114,10 @@ bool rw_lower_is_comparison(rw_lowering *lowering, const rw_scope *scope, const 
     case RW_SYNTAX_LIST:
         return !(subject.lists && subject.base == RW_BASE_TENSOR) &&
                is_closed_list(lowering, scope, pattern);
+    case RW_SYNTAX_FOR:
+        return !(subject.lists && subject.base == RW_BASE_TENSOR) ||
+               pattern->left->kind == RW_SYNTAX_NAME ||
+               rw_lower_is_comparison(lowering, scope, pattern->left, RW_SCALAR(TENSOR));
     case RW_SYNTAX_CALL: {
         rw_callee callee = rw_lower_find_callee(lowering, scope, pattern->left);
         return callee.is_builtin ||
@@ -163,7 +176,7 @@ static void emit_comparison(rw_lowering *lowering, rw_scope *scope, const rw_syn
 
 static void lower_comparison(rw_lowering *lowering, rw_scope *scope, const rw_syntax *pattern,
                              rw_subject subject) {
-    if (!rw_syntax_any(pattern, may_be_bound_later, &(place){lowering, scope})) {
+    if (!rw_syntax_any(pattern, may_be_bound_later, &(place){lowering, .scope = scope})) {
         emit_comparison(lowering, scope, pattern, subject);
         return;
     }
@@ -339,6 +352,7 @@ static void lower_structure(rw_lowering *lowering, rw_scope *scope, const rw_syn
         lowering->keeps--;
         break;
     case RW_SYNTAX_BLOCK: rw_lower_block_pattern(lowering, scope, pattern, subject); break;
+    case RW_SYNTAX_FOR: rw_lower_mapped_list(lowering, scope, pattern, subject); break;
     case RW_SYNTAX_LIST: rw_lower_list_pattern(lowering, scope, pattern, subject); break;
     case RW_SYNTAX_CALL:
     case RW_SYNTAX_OPERATOR: rw_lower_call_pattern(lowering, scope, pattern, subject); break;

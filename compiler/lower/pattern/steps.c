@@ -69,16 +69,18 @@ void rw_lower_merge_branches(rw_lowering *lowering, rw_state_changes first,
 
 static bool may_jump(const rw_table_step *step) {
     return step->kind == RW_STEP_CHOICE || step->kind == RW_STEP_JUMP ||
-           step->kind == RW_STEP_IF_NONE;
+           step->kind == RW_STEP_IF_NONE || step->kind == RW_STEP_GATHER ||
+           step->kind == RW_STEP_EACH;
 }
 
+// The end of an item counts as a node, so that one that is left out is never the whole match.
 static void count_nodes_left(rw_table_step *steps, size_t count) {
     for (size_t i = count - 1; i-- > 0;) {
         rw_table_step *step = &steps[i];
         uint16_t left = steps[i + 1].nodes_left;
         if (step->kind == RW_STEP_JUMP || (may_jump(step) && steps[step->b].nodes_left < left))
             left = steps[step->b].nodes_left;
-        step->nodes_left = left + (step->kind == RW_STEP_NODE);
+        step->nodes_left = left + (step->kind == RW_STEP_NODE || step->kind == RW_STEP_NEXT);
     }
 }
 
@@ -132,7 +134,7 @@ static void add_variables(rw_lowering *lowering, const rw_scope *scope, const ch
 rw_table_form rw_lower_finish_steps(rw_lowering *lowering, const rw_scope *scope,
                                     const rw_syntax *root) {
     rw_pack_builder *tables = lowering->tables;
-    RW_EMIT(lowering, root, ACCEPT);
+    RW_EMIT(lowering, root, ACCEPT, .flags = lowering->accept_flags);
     count_nodes_left(lowering->steps.items, lowering->steps.count);
     rw_table_form form = {.roots = find_roots(lowering, root)};
     size_t first_step = tables->steps.count, first_variable = tables->variables.count;

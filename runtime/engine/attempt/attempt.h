@@ -56,6 +56,7 @@ typedef struct rw_attempt {
     rw_matched *matched;
     rw_choice *choices;
     size_t trail_count, matched_count, choice_count;
+    size_t matched_capacity; // which only a match of siblings outgrows
     const rw_table_step *step;
     size_t steps_passed;
     bool doubted;      // some step was neither proved nor refuted
@@ -83,6 +84,15 @@ rw_attempt rw_attempt_aside(const rw_attempt *outer, const rw_bound_pack *pack,
 // Whether the form of such an attempt, which has no rewrites, matches at a node.
 rw_truth rw_attempt_matches(rw_attempt *aside, rw_node *root);
 
+// Runs steps until an ACCEPT or a NEXT passes, or only the oldest `choices` are left. With no step,
+// it resumes at the newest choice.
+bool rw_match_steps(rw_attempt *attempt, const rw_table_step *step, size_t choices);
+
+static inline void rw_unbind_to(rw_attempt *attempt, size_t trail_count) {
+    while (attempt->trail_count > trail_count)
+        attempt->slots[attempt->trail[--attempt->trail_count]].kind = RW_DATUM_UNBOUND;
+}
+
 static inline void rw_bind(rw_attempt *attempt, rw_index slot, rw_datum datum) {
     if (attempt->slots[slot].kind == RW_DATUM_UNBOUND)
         attempt->trail[attempt->trail_count++] = slot;
@@ -96,6 +106,11 @@ static inline void rw_burn(rw_attempt *attempt, size_t fuel) {
         rw_fail_on_fuel(attempt);
     attempt->fuel -= fuel;
 }
+
+// ---- repeat.c
+
+void rw_match_gather(rw_attempt *attempt, const rw_table_step *step);
+bool rw_match_each(rw_attempt *attempt, const rw_table_step *step);
 
 // ---- params.c
 

@@ -8,6 +8,8 @@
 #include "runtime/fold/fold.h"
 #include "runtime/print/print.h"
 
+enum { MAX_RESULTS = 65536 };
+
 typedef struct call {
     rw_attempt *attempt;
     const rw_bound_op *op;
@@ -210,11 +212,11 @@ static bool convert_arguments(call *self) {
 
 // ---- Nodes
 
+// Of the first results, only those in the mask `results` are made.
 static rw_node *new_node(rw_attempt *attempt, rw_op *op, rw_value *const *operands,
                          size_t operand_count, const rw_attribute *attributes,
-                         size_t attribute_count, uint32_t results) {
+                         size_t attribute_count, uint32_t results, size_t result_count) {
     rw_arena *arena = &attempt->model->arena;
-    size_t result_count = 32 - (size_t)__builtin_clz(results);
     rw_node *node = rw_node_new(attempt->root->graph, op, operand_count, result_count);
     rw_node_move_before(node, attempt->root);
     node->name = attempt->root->name;
@@ -228,7 +230,7 @@ static rw_node *new_node(rw_attempt *attempt, rw_op *op, rw_value *const *operan
     for (size_t i = 0; i < operand_count; i++)
         rw_node_set_input(node, i, operands[i]);
     for (size_t i = 0; i < result_count; i++)
-        if (results >> i & 1)
+        if (i >= RW_MAX_PARAMS || results >> i & 1)
             rw_node_set_output(node, i, rw_value_new(node->graph));
     return node;
 }
@@ -249,7 +251,8 @@ static rw_node *settle(rw_attempt *attempt, rw_node *node, bool for_dims) {
 // Stores a new node's results, which are constants if it folds. Returns the node that stands for
 // it.
 static rw_node *finish(rw_attempt *attempt, rw_node *node, rw_value **results) {
-    const rw_tensor *tensors[RW_MAX_PARAMS];
+    const rw_tensor **tensors =
+        RW_ARRAY(&attempt->model->scratch, const rw_tensor *, node->output_count);
     bool folds =
         (attempt->folding || !attempt->verbatim) && rw_is_foldable(node) &&
         rw_fold(node, attempt->folding ? RW_FOLD_ALWAYS : RW_FOLD_SMALL, tensors) == RW_FOLDED;
@@ -268,7 +271,7 @@ rw_value *rw_build_for_dims(void *attempt, const char *op, rw_value *const *oper
                             size_t attribute_count) {
     rw_attempt *self = attempt;
     rw_node *node = new_node(self, rw_model_op(self->model, "", op), operands, operand_count,
-                             attributes, attribute_count, 1);
+                             attributes, attribute_count, 1, 1);
     return settle(self, node, true)->outputs[0];
 }
 
@@ -283,6 +286,26 @@ static uint32_t results_to_make(const call *self, uint32_t asked) {
             return asked;
     }
     return declared.count < RW_MAX_PARAMS && asked >> declared.count ? 0 : asked;
+}
+
+// The number of results that `results(…)` asks for, or 0 if it is refused.
+static size_t count_results(const call *self, const rw_table_expr *expr) {
+    const rw_pack *tables = self->attempt->tables;
+    const rw_table_expr *last =
+        &tables->exprs[tables->indices[expr->children.first + expr->children.count - 1]];
+    rw_datum datum = rw_evaluate(self->attempt, tables->indices[last->children.first]);
+    rw_range declared = self->op->emitting->results;
+    bool is_variadic = self->op->pack->tables->params[declared.first + declared.count - 1].flags &
+                       RW_PARAM_VARIADIC;
+    int64_t count = 0;
+    if (rw_datum_integer(datum, &count) && is_variadic && count >= declared.count &&
+        count <= MAX_RESULTS) {
+        rw_burn(self->attempt, (size_t)count);
+        return (size_t)count;
+    }
+    if (datum.kind != RW_DATUM_REFUSED)
+        refuse(self, "results", datum);
+    return 0;
 }
 
 // A result such as a Cast's has a type that no operand shows, and the opset may lack it.
@@ -339,19 +362,21 @@ rw_datum rw_build_node(rw_attempt *attempt, const rw_table_expr *expr) {
     self->given = 0;
     self->attribute_count = self->operands.count = self->operands.capacity = 0;
     rw_burn(attempt, sizeof *self / sizeof(rw_datum));
-    uint32_t results = self->op->emitting ? results_to_make(self, expr->b) : 0;
+    uint32_t results = self->op->emitting ? results_to_make(self, expr->b ? expr->b : 1) : 0;
     if (!results) {
         refuse(self, NULL, RW_NONE);
         return RW_REFUSED;
     }
     self->params = &attempt->tables->params[self->op->emitting->params.first];
     self->param_count = self->op->emitting->params.count;
-    if (!gather_arguments(self, expr) || !convert_arguments(self))
+    size_t count = expr->b ? 32 - (size_t)__builtin_clz(results) : count_results(self, expr);
+    if (!count || !gather_arguments(self, expr) || !convert_arguments(self))
         return RW_REFUSED;
 
-    rw_node *node = new_node(attempt, self->op->op, self->operands.items, self->operands.count,
-                             self->attributes, self->attribute_count, results);
-    rw_value *values[RW_MAX_PARAMS] = {0};
+    rw_node *node =
+        new_node(attempt, self->op->op, self->operands.items, self->operands.count,
+                 self->attributes, self->attribute_count, expr->b ? results : UINT32_MAX, count);
+    rw_value **values = RW_ARRAY(&attempt->model->scratch, rw_value *, count);
     node = finish(attempt, node, values);
     if (!check_result_type(self, values[0]) || !check_node(self, node))
         return RW_REFUSED;

@@ -210,8 +210,8 @@ static rw_datum evaluate_fold(rw_attempt *self, const rw_table_expr *expr) {
     return RW_REFUSED;
 }
 
-static rw_datum evaluate_replace(rw_attempt *self, const rw_table_expr *expr) {
-    rw_datum result = evaluate_child(self, expr, 0), old = self->slots[expr->a];
+static rw_datum replace(rw_attempt *self, const rw_table_expr *expr, rw_datum old,
+                        rw_datum result) {
     if (is_refused(result) || old.kind != RW_DATUM_TENSOR)
         return result;
     rw_value *value = rw_convert_to_tensor(self, result, old.value->facts.type);
@@ -226,6 +226,26 @@ static rw_datum evaluate_replace(rw_attempt *self, const rw_table_expr *expr) {
     RW_PUSH(&self->model->arena, &self->replacements,
             (rw_substitution){old.value, value, expr->span});
     return rw_tensor_datum(value);
+}
+
+static rw_datum evaluate_replace(rw_attempt *self, const rw_table_expr *expr) {
+    rw_datum result = evaluate_child(self, expr, 0), old = self->slots[expr->a];
+    if (is_refused(result) || old.kind != RW_DATUM_LIST)
+        return replace(self, expr, old, result);
+    if (result.kind != RW_DATUM_LIST || result.count != old.count) {
+        rw_miss *miss = rw_miss_at(
+            self, result.kind == RW_DATUM_LIST ? RW_CAUSE_REPLACEMENT : RW_CAUSE_UNPROVED,
+            expr->span);
+        if (miss) {
+            rw_text_format(&miss->expected, "a list of %u replacements", old.count);
+            rw_datum_print(&miss->found, result);
+        }
+        return RW_REFUSED;
+    }
+    for (size_t i = 0; i < old.count; i++)
+        if (is_refused(replace(self, expr, old.items[i], result.items[i])))
+            return RW_REFUSED;
+    return result;
 }
 
 rw_datum rw_evaluate(rw_attempt *attempt, rw_index index) {

@@ -31,7 +31,7 @@ static void fold_step(folder *self, const rw_node *node) {
     copy->outputs = node->outputs;
     for (size_t i = 0; i < node->input_count; i++)
         rw_node_set_input(copy, i, constant_for(self, rw_operand(node, i)));
-    const rw_tensor *tensors[RW_MAX_PARAMS];
+    const rw_tensor **tensors = RW_ARRAY(&model->scratch, const rw_tensor *, node->output_count);
     bool folds = rw_is_foldable(copy) && rw_fold(copy, RW_FOLD_ALWAYS, tensors) == RW_FOLDED;
     rw_node_remove(copy, NULL, NULL);
     for (size_t i = 0; folds && i < node->output_count; i++)

@@ -1,12 +1,15 @@
 // The backtracking matcher: the machine that rewire/tables.h specifies.
+#include <string.h>
+
 #include "runtime/engine/attempt/tracing.h"
 
-enum { FUEL = 10 * 1000 * 1000 };
+enum { FUEL = 10 * 1000 * 1000, MAX_SIBLINGS = 1024 };
 
 // Where to resume, and what had been done by then.
 struct rw_choice {
     const rw_table_step *step;
-    uint32_t turn; // how many ways the step has tried
+    const rw_use *use; // the last that a USER step took
+    uint32_t turn;     // how many ways the step has tried
     uint32_t trail_count, matched_count, steps_passed;
     rw_withheld withheld;
 };
@@ -19,10 +22,11 @@ void rw_attempt_init(rw_attempt *attempt, rw_editor *editor, const rw_plan *plan
         .options = options,
         .plan = plan,
         .editor = editor,
-        .tracing = rw_tracing_new(editor->model, options, plan),
+        .tracing = rw_tracing_new(editor->model, options),
         .slots = RW_ARRAY(arena, rw_datum, plan->most_slots),
         .trail = RW_ARRAY(arena, rw_index, plan->most_slots),
         .matched = RW_ARRAY(arena, rw_matched, plan->most_steps),
+        .matched_capacity = plan->most_steps,
         .choices = RW_ARRAY(arena, rw_choice, plan->most_steps),
         .fuel = FUEL,
     };
@@ -45,6 +49,7 @@ rw_attempt rw_attempt_aside(const rw_attempt *outer, const rw_bound_pack *pack,
         .slots = RW_ARRAY(scratch, rw_datum, form->slot_count),
         .trail = RW_ARRAY(scratch, rw_index, form->slot_count),
         .matched = RW_ARRAY(scratch, rw_matched, form->steps.count),
+        .matched_capacity = form->steps.count,
         .choices = RW_ARRAY(scratch, rw_choice, form->steps.count),
     };
 }
@@ -57,16 +62,12 @@ void rw_fail_on_fuel(const rw_attempt *attempt) {
 
 static void leave_choice(rw_attempt *self, const rw_table_step *step, uint32_t turn) {
     self->choices[self->choice_count++] = (rw_choice){step,
+                                                      NULL,
                                                       turn,
                                                       (uint32_t)self->trail_count,
                                                       (uint32_t)self->matched_count,
                                                       (uint32_t)self->steps_passed,
                                                       self->withheld};
-}
-
-static void unbind_to(rw_attempt *self, size_t trail_count) {
-    while (self->trail_count > trail_count)
-        self->slots[self->trail[--self->trail_count]].kind = RW_DATUM_UNBOUND;
 }
 
 static rw_truth holds(bool truth) {
@@ -82,6 +83,12 @@ static rw_truth bind_if_proved(rw_attempt *self, rw_index slot, rw_datum datum) 
 
 // ---- Nodes
 
+static void make_room(rw_attempt *self) {
+    self->matched_capacity *= 2;
+    rw_matched *matched = RW_ARRAY(&self->model->arena, rw_matched, self->matched_capacity);
+    self->matched = memcpy(matched, self->matched, self->matched_count * sizeof *matched);
+}
+
 static rw_truth match_node(rw_attempt *self, const rw_table_step *step, rw_datum subject) {
     const rw_bound_op *op = &self->pack->ops[step->b];
     rw_node *node = subject.kind == RW_DATUM_TENSOR ? subject.value->producer : NULL;
@@ -93,6 +100,8 @@ static rw_truth match_node(rw_attempt *self, const rw_table_step *step, rw_datum
         rw_param_stray(self, (rw_datum){.kind = RW_DATUM_NODE, .node = node, .op = op}, UINT32_MAX,
                        false, &(rw_datum){0}))
         return RW_FALSE;
+    if (self->matched_count == self->matched_capacity)
+        make_room(self);
     self->matched[self->matched_count++] =
         (rw_matched){node, step->span, step->flags & RW_STEP_KEEP};
     rw_bind(self, step->c, (rw_datum){.kind = RW_DATUM_NODE, .node = node, .op = op});
@@ -108,22 +117,31 @@ static bool is_matched(const rw_attempt *self, const rw_node *node) {
 
 static rw_truth choose_user(rw_attempt *self, const rw_table_step *step, rw_datum subject,
                             uint32_t turn) {
+    size_t most = step->flags & RW_STEP_GATHERS ? MAX_SIBLINGS : RW_MAX_SEARCHED_USERS;
     if (subject.kind != RW_DATUM_TENSOR || subject.value->constant ||
-        subject.value->use_count > RW_MAX_SEARCHED_USERS)
+        subject.value->use_count > most)
         return RW_FALSE;
     subject.value->watched = true;
     // Trying a rewrite adds uses and takes them away again, so a place in the list stays valid.
-    uint32_t place = 0;
-    RW_EACH_USE(use, subject.value) {
+    rw_choice *choice = &self->choices[self->choice_count];
+    for (const rw_use *use = turn ? choice->use->next : subject.value->uses; use; use = use->next) {
         const rw_node *user = use->user;
-        if (place++ < turn || user->op != self->pack->ops[step->b].op ||
-            !rw_result(user, step->d) || is_matched(self, user))
+        if (user->op != self->pack->ops[step->b].op || !rw_result(user, step->d) ||
+            (!(step->flags & RW_STEP_TAKES_MATCHED) && is_matched(self, user)))
             continue;
-        leave_choice(self, step, place);
+        leave_choice(self, step, 1);
+        choice->use = use;
         rw_bind(self, step->c, rw_tensor_datum(user->outputs[step->d]));
         return RW_TRUE;
     }
     return RW_FALSE;
+}
+
+static rw_datum results_of(rw_attempt *self, const rw_node *node) {
+    rw_datum *items = rw_items(self->model, node->output_count);
+    for (size_t i = 0; i < node->output_count; i++)
+        items[i] = rw_tensor_datum(node->outputs[i]);
+    return rw_items_datum(items, node->output_count);
 }
 
 static rw_truth choose_order(rw_attempt *self, const rw_table_step *step, const rw_node *node,
@@ -229,6 +247,10 @@ static rw_truth run_step(rw_attempt *self, const rw_table_step *step, uint32_t t
         if (step->kind == RW_STEP_LET && datum.kind != RW_DATUM_REFUSED)
             rw_bind(self, step->c, datum);
         return holds(datum.kind != RW_DATUM_REFUSED);
+    case RW_STEP_RESULTS: rw_bind(self, step->c, results_of(self, subject.node)); return RW_TRUE;
+    case RW_STEP_GATHER: rw_match_gather(self, step); return RW_TRUE;
+    case RW_STEP_EACH: return holds(rw_match_each(self, step));
+    case RW_STEP_NEXT: return RW_TRUE;
     case RW_STEP_ACCEPT: return holds(rw_rewrite(self));
     default:
         rw_fail(&self->model->trap, RW_ERROR_RULES, "the pack \"%s\" needs a newer Rewire",
@@ -236,50 +258,64 @@ static rw_truth run_step(rw_attempt *self, const rw_table_step *step, uint32_t t
     }
 }
 
-// Returns whether the rule was accepted.
-static bool run_steps(rw_attempt *self) {
-    const rw_table_step *first = &self->tables->steps[self->form->steps.first], *step = first;
-    for (uint32_t turn = 0;;) {
-        rw_burn(self, 1);
+static const rw_table_step *first_step(const rw_attempt *self) {
+    return &self->tables->steps[self->form->steps.first];
+}
+
+static const rw_choice *backtrack(rw_attempt *self) {
+    const rw_choice *choice = &self->choices[--self->choice_count];
+    rw_unbind_to(self, choice->trail_count);
+    self->matched_count = choice->matched_count;
+    self->steps_passed = choice->steps_passed;
+    self->withheld = choice->withheld;
+    return choice;
+}
+
+bool rw_match_steps(rw_attempt *attempt, const rw_table_step *step, size_t choices) {
+    const rw_table_step *first = first_step(attempt);
+    while (step || attempt->choice_count > choices) {
+        uint32_t turn = 0;
+        if (!step) {
+            const rw_choice *choice = backtrack(attempt);
+            step = choice->step;
+            turn = choice->turn;
+        }
+        rw_burn(attempt, 1);
         if (step->kind == RW_STEP_CHOICE) {
-            leave_choice(self, first + step->b, 0);
+            leave_choice(attempt, first + step->b, 0);
             step++;
             continue;
         }
         if (step->kind == RW_STEP_JUMP || step->kind == RW_STEP_IF_NONE) {
-            step = step->kind == RW_STEP_JUMP || rw_is_none(self->slots[step->a]) ? first + step->b
-                                                                                  : step + 1;
+            step = step->kind == RW_STEP_JUMP || rw_is_none(attempt->slots[step->a])
+                       ? first + step->b
+                       : step + 1;
             continue;
         }
-        self->step = step;
-        rw_truth verdict = run_step(self, step, turn);
-        if (verdict == RW_TRUE) {
-            if (step->kind == RW_STEP_ACCEPT)
-                return true;
-            self->steps_passed++;
-            step++;
-            turn = 0;
-            continue;
+        attempt->step = step;
+        rw_truth verdict = run_step(attempt, step, turn);
+        if (verdict != RW_TRUE) {
+            attempt->doubted |= verdict == RW_UNPROVED;
+            if (attempt->tracing && step->kind != RW_STEP_EACH) // its item has said why
+                rw_trace_step_miss(attempt, verdict);
+            step = NULL;
+        } else if (step->kind == RW_STEP_ACCEPT || step->kind == RW_STEP_NEXT) {
+            return true;
+        } else {
+            attempt->steps_passed++;
+            step = step->kind == RW_STEP_GATHER || step->kind == RW_STEP_EACH ? first + step->b
+                                                                              : step + 1;
         }
-        self->doubted |= verdict == RW_UNPROVED;
-        if (self->tracing)
-            rw_trace_step_miss(self, verdict);
-        if (!self->choice_count)
-            return false;
-        rw_choice choice = self->choices[--self->choice_count];
-        unbind_to(self, choice.trail_count);
-        self->matched_count = choice.matched_count;
-        self->steps_passed = choice.steps_passed;
-        self->withheld = choice.withheld;
-        step = choice.step;
-        turn = choice.turn;
     }
+    return false;
 }
 
 rw_truth rw_attempt_matches(rw_attempt *aside, rw_node *root) {
     aside->root = root;
     rw_bind(aside, 0, rw_tensor_datum(rw_result(root, 0)));
-    return run_steps(aside) ? RW_TRUE : aside->doubted ? RW_UNPROVED : RW_FALSE;
+    return rw_match_steps(aside, first_step(aside), 0) ? RW_TRUE
+           : aside->doubted                            ? RW_UNPROVED
+                                                       : RW_FALSE;
 }
 
 bool rw_attempt_run(rw_attempt *attempt, const rw_candidate *candidate, rw_node *root) {
@@ -296,10 +332,10 @@ bool rw_attempt_run(rw_attempt *attempt, const rw_candidate *candidate, rw_node 
         rw_trace_begin(attempt);
 
     rw_bind(attempt, 0, rw_tensor_datum(rw_result(root, 0)));
-    bool accepted = run_steps(attempt);
+    bool accepted = rw_match_steps(attempt, first_step(attempt), 0);
     if (!accepted && attempt->tracing)
         rw_trace_send(attempt, RW_EVENT_MISS);
-    unbind_to(attempt, 0);
+    rw_unbind_to(attempt, 0);
     rw_arena_rewind(&attempt->model->scratch, mark);
     return accepted && attempt->form->rewrites.count;
 }

@@ -18,8 +18,10 @@ static bool is_replaced(const rw_attempt *self, const rw_table_rewrite *rewrite,
                         const rw_value *value) {
     for (size_t i = 0; i < rewrite->replaced.count; i++) {
         rw_datum slot = self->slots[self->tables->indices[rewrite->replaced.first + i]];
-        if (slot.kind == RW_DATUM_TENSOR && slot.value == value)
-            return true;
+        rw_datum list = slot.kind == RW_DATUM_LIST ? slot : rw_items_datum(&slot, 1);
+        for (size_t j = 0; j < list.count; j++)
+            if (list.items[j].kind == RW_DATUM_TENSOR && list.items[j].value == value)
+                return true;
     }
     return false;
 }
@@ -103,7 +105,8 @@ static bool check_facts(rw_attempt *self, const rw_substitution *replacement) {
     uint32_t flags = self->rule->table->flags;
     bool differs = type == RW_FALSE || shape == RW_FALSE;
     bool vouched = flags & RW_RULE_EXPANSION ||
-                   (type == RW_TRUE && (shape == RW_TRUE || flags & RW_RULE_PRESERVES_SHAPE));
+                   (type == RW_TRUE && (shape == RW_TRUE || flags & RW_RULE_PRESERVES_SHAPE ||
+                                        self->step->flags & RW_STEP_PRESERVES_SHAPE));
     if (vouched && !differs)
         return true;
     rw_miss *miss =

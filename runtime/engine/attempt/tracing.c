@@ -14,6 +14,11 @@ struct rw_tracing {
     const rw_options *options;
     unsigned events; // that some tracer takes
     const char *phase;
+
+    // The last attempt, if it missed.
+    const rw_rule *rule;
+    const rw_node *root;
+    const rw_table_form *form;
     uint64_t start; // in nanoseconds
 
     // The furthest miss of the current attempt.
@@ -22,8 +27,8 @@ struct rw_tracing {
     rw_index span;
     rw_miss miss;
     const rw_value *wrong_operator; // the value whose producer was not the one expected, if so
-    const rw_node **matched;
-    size_t matched_count, pattern_count;
+    RW_VECTOR(const rw_node *) matched;
+    size_t pattern_count;
     char expected[TEXT_SIZE], found[TEXT_SIZE];
 };
 
@@ -33,7 +38,7 @@ const char *rw_cause_name(rw_cause cause) {
     return (size_t)cause < RW_COUNT(names) ? names[cause] : "";
 }
 
-rw_tracing *rw_tracing_new(rw_model *model, const rw_options *options, const rw_plan *plan) {
+rw_tracing *rw_tracing_new(rw_model *model, const rw_options *options) {
     if (!rw_option_next(options, RW_OPTION_TRACER, NULL))
         return NULL;
     rw_tracing *tracing = RW_NEW(&model->arena, rw_tracing);
@@ -41,7 +46,6 @@ rw_tracing *rw_tracing_new(rw_model *model, const rw_options *options, const rw_
     tracing->options = options;
     RW_EACH_OPTION(option, options, RW_OPTION_TRACER)
         tracing->events |= option->events;
-    tracing->matched = RW_ARRAY(&model->arena, const rw_node *, plan->most_steps);
     return tracing;
 }
 
@@ -75,22 +79,30 @@ void rw_trace_only_rewrites(rw_tracing *tracing) {
 }
 
 void rw_trace_begin(rw_attempt *attempt) {
-    attempt->tracing->progress = 0;
+    rw_tracing *tracing = attempt->tracing;
+    // The forms of a rule are tried one after another, and the furthest miss of them all counts.
+    if (tracing->root != attempt->root || tracing->rule != attempt->rule ||
+        tracing->form >= attempt->form)
+        tracing->progress = 0;
+    tracing->rule = attempt->rule;
+    tracing->root = attempt->root;
+    tracing->form = attempt->form;
     attempt->tracing->start = rw_os_nanoseconds();
 }
 
 // One node can stand for several parts of a pattern, and is listed once.
 static void note_matched(const rw_attempt *attempt) {
     rw_tracing *tracing = attempt->tracing;
-    tracing->matched_count = 0;
+    tracing->matched.count = 0;
     for (size_t i = 0; i < attempt->matched_count; i++) {
         size_t at = 0;
-        while (at < tracing->matched_count && tracing->matched[at] != attempt->matched[i].node)
+        while (at < tracing->matched.count &&
+               tracing->matched.items[at] != attempt->matched[i].node)
             at++;
-        tracing->matched[at] = attempt->matched[i].node;
-        tracing->matched_count += at == tracing->matched_count;
+        if (at == tracing->matched.count)
+            RW_PUSH(&attempt->model->arena, &tracing->matched, attempt->matched[i].node);
     }
-    tracing->pattern_count = tracing->matched_count + attempt->step->nodes_left;
+    tracing->pattern_count = tracing->matched.count + attempt->step->nodes_left;
 }
 
 // A whole match that is refused is nearer than any part of one. Of its rewrites, the one that lacks
@@ -155,8 +167,8 @@ static const rw_value *lost_at(const rw_node *node) {
 
 static const rw_value *find_lost(const rw_tracing *tracing) {
     const rw_value *lost = lost_at(tracing->miss.node);
-    for (size_t i = 0; !lost && i < tracing->matched_count; i++)
-        lost = lost_at(tracing->matched[i]);
+    for (size_t i = 0; !lost && i < tracing->matched.count; i++)
+        lost = lost_at(tracing->matched.items[i]);
     return lost;
 }
 
@@ -203,7 +215,9 @@ static void describe_rewrite(const rw_attempt *attempt, rw_event *event) {
 }
 
 void rw_trace_send(rw_attempt *attempt, rw_event_kind kind) {
-    const rw_tracing *tracing = attempt->tracing;
+    rw_tracing *tracing = attempt->tracing;
+    if (kind != RW_EVENT_MISS)
+        tracing->root = NULL;
     if (!(tracing->events >> kind & 1))
         return;
     uint64_t now = rw_os_nanoseconds();
@@ -213,10 +227,12 @@ void rw_trace_send(rw_attempt *attempt, rw_event_kind kind) {
         .kind = kind,
         .rule = attempt->rule->stats.name,
         .group = attempt->tables->strings[attempt->rule->table->group],
-        .span = rw_pack_span(attempt->tables, attempt->rule->table->span),
+        .span = rw_pack_span(attempt->tables, attempt->step->flags & RW_STEP_ARM
+                                                  ? attempt->step->span
+                                                  : attempt->rule->table->span),
         .root = attempt->root,
-        .matched = tracing->matched,
-        .matched_count = tracing->matched_count,
+        .matched = tracing->matched.items,
+        .matched_count = tracing->matched.count,
         .pattern_count = tracing->pattern_count,
         .seconds = (double)(now - tracing->start) / 1e9,
     };

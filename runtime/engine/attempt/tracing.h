@@ -11,8 +11,8 @@ typedef struct rw_miss {
     const rw_node *node, *other_user;
 } rw_miss;
 
-rw_tracing *rw_tracing_new(rw_model *model, const rw_options *options,
-                           const rw_plan *plan); // NULL if there is no tracer
+rw_tracing *rw_tracing_new(rw_model *model,
+                           const rw_options *options); // NULL if there is no tracer
 
 // If not, the rules that cannot match at a node need not be tried there. `tracing` may be NULL.
 bool rw_traces_misses(const rw_tracing *tracing);

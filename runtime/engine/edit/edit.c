@@ -60,6 +60,9 @@ void rw_editor_wake(rw_editor *editor, rw_value *value) {
         // Even the first pass must come back, as it is past the users that are waiting.
         RW_EACH_USE(use, value)
             enqueue(editor, use->user, 1);
+        // A pattern may go from a node to the users of each of its results.
+        if (value->producer && value->producer->output_count > 1)
+            enqueue(editor, value->producer, 1);
     }
 }
 

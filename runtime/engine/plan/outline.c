@@ -122,7 +122,8 @@ static void follow(outliner *self, path walk, rw_index at) {
     while (walk.outline.test_count < RW_MAX_TESTS) {
         const rw_table_step *step = &self->pack->tables->steps[self->form->steps.first + at++];
         bool tests_presence = step->kind == RW_STEP_IF_NONE;
-        if (step->kind == RW_STEP_ACCEPT)
+        if (step->kind == RW_STEP_ACCEPT || step->kind == RW_STEP_GATHER ||
+            step->kind == RW_STEP_EACH)
             break;
         if (step->kind == RW_STEP_JUMP ||
             (tests_presence && walk.slots[step->a].presence == UNWRITTEN)) {

@@ -143,11 +143,24 @@ typedef enum rw_step_kind {
     RW_STEP_JUMP,     // go to step b
     RW_STEP_IF_NONE,  // go to step b if [a] is none
     RW_STEP_ACCEPT,   // try the rule's rewrites in order; fail if none applies
+    RW_STEP_RESULTS,  // [c] = the list of the results of node [a]
+    RW_STEP_GATHER,   // [c] = each tensor with which the next steps reach a NEXT, in the graph's
+                      // order; then go to step b
+    RW_STEP_EACH,    // with [c] = each item of list [a], the next steps reach the NEXT at d, and no
+                     // choice among them is tried again; then go to step b, past these two kinds:
+    RW_STEP_SHARE,   // [a] stays bound from item to item; other slots do not
+    RW_STEP_COLLECT, // [c] = the list of what [a] held for each item
+    RW_STEP_NEXT,    // in a GATHER, tensor [a] is found for its list [c]
 } rw_step_kind;
 
 enum {
-    RW_STEP_KEEP = 1,        // NODE: the node may have other users
-    RW_STEP_APPROXIMATE = 2, // EQUAL: up to the rounding of [a]'s element type
+    RW_STEP_KEEP = 1,            // NODE: the node may have other users
+    RW_STEP_APPROXIMATE = 2,     // EQUAL: up to the rounding of [a]'s element type
+    RW_STEP_PRESERVES_SHAPE = 4, // ACCEPT: as RW_RULE_PRESERVES_SHAPE, for this form alone
+    RW_STEP_ARM = 8,      // ACCEPT: the rule has several arms, which this step's span tells apart
+    RW_STEP_SKIPS = 16,   // EACH: an item that fails is left out
+    RW_STEP_GATHERS = 32, // USER: it stands in a GATHER
+    RW_STEP_TAKES_MATCHED = 64, // USER: the node may be in the match already
 };
 
 // Steps that name a step count from the rule's first. Members that a step does not use are 0.
@@ -186,10 +199,12 @@ typedef enum rw_expr_kind {
     RW_EXPR_LET,     // [a] = the child
     RW_EXPR_WHERE,   // the child must be proved; strings[a] says why not, unless it is RW_NO_INDEX
     RW_EXPR_ASSUME,  // the assumption strings[a] must be granted
-    RW_EXPR_REPLACE, // the child takes the place of tensor [a], unless [a] is none
+    RW_EXPR_REPLACE, // the child takes the place of tensor [a], unless [a] is none; or its items,
+                     // of those of list [a]
     RW_EXPR_INPUT,   // in an example: an input named strings[a], of children (type, list of
                      // dimensions, in which strings are symbols); a seeded constant if b is 1
     RW_EXPR_LOWERED, // whether the target lowers operator a
+    RW_EXPR_RESULTS, // last in a NODE whose b is 0: the child counts its results, which are a list
 } rw_expr_kind;
 
 // X(constant, name, signature). Names that are not words are operators. A signature is the kinds
@@ -283,7 +298,7 @@ typedef struct rw_table_rewrite {
     rw_range replaced; // in `indices`: the slots that those name
 } rw_table_rewrite;
 
-// A rule has one form for each choice of its `for` operators.
+// A rule has one form for each of its arms, and each choice of that arm's `for` operators.
 typedef struct rw_table_form {
     rw_range roots; // in `indices`: the operators that its root can have
     rw_range steps, rewrites, variables;

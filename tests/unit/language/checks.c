@@ -87,6 +87,26 @@ static const struct {
     {"rule r { match Neg(x); rewrite x; «match» Neg(Abs(x)); rewrite x; }",
      "warning[hidden]: this arm of rule `r` is hidden by the arm of `r` at t.rw:2:10, which is "
      "tried first and matches all that it does"},
+    {"rule r { match [Add(_, w) for w, v in «ws»]; }",
+     "error[arity]: expected 2 lists, one for each name"},
+    {"rule r { match Neg(_); let l = [a for a in «[1], [2]»]; }",
+     "error[arity]: expected 1 list, one for each name"},
+    {"rule r { match [Sub(x, w) for «v» in vs]; }",
+     "error[unbound]: the pattern before `for` never binds `v`"},
+    {"rule r { match [«Neg(w)» for w in ws]; }", "error[disconnected]: siblings must read a tensor "
+                                                 "that is sure to be bound and is not a constant"},
+    {"rule r { match [Sub(x, w) for w in _]; rewrite x + «w»; }",
+     "error[unbound]: nothing has bound `w` here"},
+    {"rule r { match ys = [Sub(x, w) for w in _]; rewrite { «ys» = x; } }",
+     "error[kind]: expected a list of tensors, found a tensor"},
+    {"rule r { match «ys»... = Neg(_); }", "error[arity]: the results of `Neg` are not variadic"},
+    {"rule r { match «ys»..., y = Split(_); }",
+     "error[arity]: only the last name can take the remaining results"},
+    {"rule r { match ys... = Split(x); rewrite { «ys»... = [x]; } }",
+     "error[misplaced]: `...` names results in a pattern; `ys = results(Op(...), count)` makes "
+     "them"},
+    {"rule r { match Neg(x); rewrite results(«Abs(x)», 2)[0]; }",
+     "error[kind]: expected an operator with variadic results, such as `Split`"},
     {"set s = f16 | «Add»;", "error[kind]: a set has element types or operators, but not both"},
     {"set s = «float16»;",
      "error[unknown-name]: `float16` is no element type, operator or set; did you mean `f16`?"},
@@ -301,6 +321,7 @@ static const char *const sound[] = {
     "fn rank(t) = 1; rule r { match Neg(len); where rank(2) < len(shape(len)); rewrite len; }",
     "fn f(m) = g(..m) + m.b; fn g(a, c = a) = c; pattern p(m) = q(..m); pattern q(a) = Neg(a);",
     "rule r { match Neg(set) + tunable; rewrite set * tunable; }",
+    "rule r { match Sum([x for x in xs]...) + Sum(xs...) + Reshape(_, [d * 2 for d in [1]]); }",
     // A printed graph.
     ("rule r { match { t7: f32[batch, seq, 576] = ReduceMean(`a.0`: f32[batch, past + seq, 576],"
      "axes = [1]); t8: f32[batch, seq, 576] = (w: const f32[576]) * t7; t8 + (_p: f32[past]); } }"),

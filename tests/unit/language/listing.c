@@ -21,7 +21,9 @@ static const char *const step_layouts[][2] = {
     {"present", "s---"}, {"constant", "s---"}, {"type", "s-s-"},    {"shape", "s-s-"},
     {"list", "snsn"},    {"item", "snsn"},     {"sublist", "snsn"}, {"split", "sssn"},
     {"equal", "se--"},   {"let", "-es-"},      {"guard", "-e--"},   {"choice", "-n--"},
-    {"jump", "-n--"},    {"if_none", "sn--"},  {"accept", "----"},
+    {"jump", "-n--"},    {"if_none", "sn--"},  {"accept", "----"},  {"results", "s-s-"},
+    {"gather", "-ns-"},  {"each", "snsn"},     {"share", "s---"},   {"collect", "s-s-"},
+    {"next", "----"},
 };
 
 static const char *const expr_layouts[][2] = {

@@ -177,7 +177,9 @@ START_TEST(describes_rules_and_orders_phases) {
     ck_assert(pack->phases[0].always && pack->phases[1].always && !pack->phases[2].always);
     const rw_table_rule *first = &pack->rules[0], *second = &pack->rules[1];
     ck_assert(first->phase == 0 && first->off == RW_NO_INDEX && !first->flags);
-    ck_assert(second->phase == 2 && second->flags == RW_RULE_PRESERVES_SHAPE);
+    ck_assert(second->phase == 2 && second->flags == 0);
+    rw_range steps = pack->forms[second->forms.first].steps;
+    ck_assert(pack->steps[steps.first + steps.count - 1].flags == RW_STEP_PRESERVES_SHAPE);
     ck_assert_str_eq(pack->strings[second->doc], "One.\n\nTwo.");
     ck_assert_str_eq(pack->strings[second->off], "why");
     ck_assert_str_eq(pack->strings[second->group], "t");
