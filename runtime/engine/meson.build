@@ -29,6 +29,7 @@ runtime_sources += files(
   'attempt/tracing.c',
   'attempt/zero_sign.c',
   'example.c',
+  'functions.c',
   'interface/choices.c',
   'interface/foreign.c',
   'interface/interface.c',

@@ -1,6 +1,7 @@
 // A run: prepare the graph, bring each phase to its fixed point, and repeat while that helps.
 #include "runtime/engine/attempt/tracing.h"
 #include "runtime/engine/edit/simplify.h"
+#include "runtime/engine/functions.h"
 #include "runtime/engine/interface/interface.h"
 #include "runtime/engine/plan/stats.h"
 #include "runtime/engine/rounds.h"
@@ -166,6 +167,8 @@ static void rewrite(run *self, const rw_options *options) {
     rw_graph_walk(model->graph, check_not_private, model);
     rw_interface_finish(&self->interface);
     rw_model_sort(model);
+    if (options->bodies == RW_BODIES_AS_FUNCTIONS)
+        rw_add_functions(model, options);
     model->broken = false;
 
     rw_arena_rewind(&model->scratch, mark);
@@ -183,9 +186,10 @@ static const rw_stats *optimize(rw_model *model, const rw_options *options) {
     self->editor.model = model;
     self->editor.attempt = &self->attempt;
     rw_plan_make(&self->plan, model, options);
+    rw_plan_add_bodies(&self->plan, model, options->bodies);
     rw_attempt_init(&self->attempt, &self->editor, &self->plan, options);
     rw_stats *stats = rw_stats_begin(model);
-    if (!self->plan.idle || changes_interface)
+    if (!self->plan.idle || changes_interface || options->bodies != RW_BODIES_LEFT_OUT)
         rewrite(self, options);
     rw_stats_end(stats, model, &self->plan);
     return stats;

@@ -91,11 +91,12 @@ struct rw_node {
     rw_value **outputs; // NULL where omitted
     rw_attribute *attributes;
     uint32_t input_count, output_count, attribute_count;
-    uint32_t id;      // unique, in order of creation
-    uint32_t order;   // never less than that of a node it depends on, in any graph of the model
-    uint32_t visit;   // the last walk that reached it
-    const char *name; // if a rule made it, the name of the node it came from
-    const char *rule; // the rule that made it
+    uint32_t id;          // unique, in order of creation
+    uint32_t order;       // never less than that of a node it depends on, in any graph of the model
+    uint32_t visit;       // the last walk that reached it
+    const char *name;     // if a rule made it, the name of the node it came from
+    const char *rule;     // the rule that made it
+    const char *overload; // of the local function that a run has made for it
     struct Onnx__NodeProto *proto;        // what it was loaded from, if anything
     const struct Onnx__NodeProto *origin; // if a rule made it, where its notes come from
     uint64_t hash;                        // its key in the model's `nodes`, if `listed`

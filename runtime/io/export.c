@@ -130,6 +130,8 @@ static Onnx__NodeProto *export_node(exporter *self, const rw_node *node) {
         proto->op_type = (char *)node->op->name;
         proto->domain = *node->op->domain ? (char *)node->op->domain : NULL;
     }
+    if (node->overload)
+        proto->overload = (char *)node->overload;
     if (node->origin) {
         proto->doc_string = node->origin->doc_string;
         proto->metadata_props = node->origin->metadata_props;

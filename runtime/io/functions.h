@@ -11,6 +11,7 @@ typedef struct rw_function {
     uint64_t expanded_node_count;            // with every call inlined; it saturates
     int call_depth;                          // 0 until it is known, and -1 while it is worked out
     struct rw_function *next_overload;
+    bool is_dropped; // a run has made it again
 } rw_function;
 
 // Indexes the functions of the model's message. Fails if they are recursive.

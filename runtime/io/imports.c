@@ -13,6 +13,8 @@ void rw_need_node(rw_needs *needs, const Onnx__NodeProto *node) {
     rw_set_add(&needs->domains, arena, rw_domain_of(node->domain));
     const rw_function *function = rw_function_overloads(needs->model, node);
     for (; function && !needs->functions[function->index]; function = function->next_overload) {
+        if (function->is_dropped)
+            continue;
         needs->functions[function->index] = true;
         RW_PUSH(arena, &needs->bodies, function->proto);
     }
@@ -30,6 +32,8 @@ void rw_need_nodes_in(rw_needs *needs, ProtobufCMessage *message) {
 
 static void export_functions(rw_needs *needs, Onnx__ModelProto *proto) {
     rw_io *io = needs->model->io;
+    for (size_t i = 0; i < io->definitions.count; i++)
+        RW_PUSH(&io->work, &needs->bodies, io->definitions.items[i].proto);
     for (size_t i = 0; i < needs->bodies.count; i++) // which grows as calls are found
         rw_need_nodes_in(needs, &needs->bodies.items[i]->base);
     proto->functions = RW_ARRAY(&io->work, Onnx__FunctionProto *, needs->bodies.count);
@@ -37,6 +41,8 @@ static void export_functions(rw_needs *needs, Onnx__ModelProto *proto) {
     for (size_t i = 0; i < io->proto->n_functions; i++)
         if (needs->functions[i])
             proto->functions[proto->n_functions++] = io->proto->functions[i];
+    for (size_t i = 0; i < io->definitions.count; i++)
+        proto->functions[proto->n_functions++] = io->definitions.items[i].proto;
 }
 
 static Onnx__OperatorSetIdProto *new_import(rw_arena *arena, rw_opset opset) {

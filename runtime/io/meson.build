@@ -4,6 +4,7 @@ runtime_sources += files(
   'contents.c',
   'declarations.c',
   'decode.c',
+  'definitions.c',
   'draft.c',
   'encode.c',
   'export.c',

@@ -31,6 +31,13 @@ typedef struct rw_payload {
     rw_origin origin;
 } rw_payload;
 
+// A local function that a run has made, and its bytes before it had an overload.
+typedef struct rw_made_function {
+    Onnx__FunctionProto *proto;
+    uint8_t *bytes;
+    size_t size;
+} rw_made_function;
+
 enum { RW_OPEN_FILES = 8, RW_MOST_OPSETS = 1024 };
 
 struct rw_io {
@@ -54,6 +61,7 @@ struct rw_io {
 
     RW_VECTOR(const char *) reserved_names; // that appear in what Rewire cannot edit
     rw_map functions, overloads;
+    RW_VECTOR(rw_made_function) definitions;
     rw_map loaded_domains; // of the operators in the message that was loaded
 
     rw_progress *progress;

@@ -227,15 +227,18 @@ static void add_neutral_view(const binder *self, rw_bound_pack *pack) {
         *bound = pack->ops[i];
         bound->pack = neutral;
         bool is_common = bound->matching && bound->matching->target == RW_NO_INDEX;
-        if (is_common || !bound->emitting || !*bound->op->domain)
-            bound->emitting = is_common || *bound->op->domain ? bound->matching : NULL;
+        bound->emitting = is_common ? bound->matching : NULL;
     }
 }
 
 static rw_candidate public_body(const binder *self, const rw_bound_op *bound, rw_index form) {
-    static const rw_table_rule table = {.flags = RW_RULE_EXPANSION | RW_RULE_PRESERVES_SHAPE};
+    rw_table_rule *table = RW_NEW(&self->model->arena, rw_table_rule);
+    table->flags = RW_RULE_EXPANSION | RW_RULE_PRESERVES_SHAPE;
+    table->name = table->group = bound->table->name;
+    table->forms = (rw_range){form, 1};
     rw_rule *rule = RW_NEW(&self->model->arena, rw_rule);
-    *rule = (rw_rule){.stats.name = bound->op->name, .pack = bound->pack, .table = &table};
+    const char *name = rw_arena_format(&self->model->arena, "expand_%s", bound->op->name);
+    *rule = (rw_rule){.stats.name = name, .pack = bound->pack, .table = table};
     return (rw_candidate){rule, &bound->pack->tables->forms[form], 1};
 }
 
@@ -253,6 +256,7 @@ static void bind_meaning(const binder *self, const rw_bound_pack *pack,
     if (has_body) {
         rules->bodies.count = 0;
         RW_PUSH(&self->model->arena, &rules->bodies, public_body(self, bound, meaning->body));
+        bound->emitting = version;
         bound->op->pure = true;
         bound->op->is_offered_with_body = pack->ops[meaning->op].emitting;
     }
@@ -297,5 +301,22 @@ void rw_plan_bind_operators(rw_plan *plan, rw_model *model, const rw_options *op
         bind_versions(&self, pack);
         add_neutral_view(&self, pack);
         bind_meanings(&self, pack);
+    }
+}
+
+void rw_plan_add_bodies(rw_plan *plan, rw_model *model, rw_bodies bodies) {
+    if (bodies == RW_BODIES_IN_PLACE)
+        plan->rules.count = 0;
+    for (size_t i = 0; bodies != RW_BODIES_LEFT_OUT && i < model->ops.count; i++) {
+        const rw_op *op = model->ops.items[i];
+        // Runtimes take no function in the standard domain.
+        if (!op->rules || (bodies == RW_BODIES_AS_FUNCTIONS && *op->domain))
+            continue;
+        for (size_t j = 0; j < op->rules->bodies.count; j++) {
+            rw_rule *body = op->rules->bodies.items[j].rule;
+            body->pack = body->pack->neutral;
+            body->phase = plan->phases.count - 1;
+            RW_PUSH(&model->arena, &plan->rules, body);
+        }
     }
 }

@@ -82,6 +82,11 @@ void rw_options_add_guard(rw_options *options, const char *name, rw_guard *guard
     add(options, (rw_option){RW_OPTION_GUARD, .text = name, .guard = guard, .payload = payload});
 }
 
+void rw_options_set_with_bodies(rw_options *options, bool with_bodies) {
+    if (options)
+        options->bodies = with_bodies ? RW_BODIES_AS_FUNCTIONS : RW_BODIES_LEFT_OUT;
+}
+
 void rw_options_set_verify(rw_options *options, bool verify) {
     if (options)
         options->verify = verify;

@@ -30,11 +30,19 @@ typedef struct rw_option {
     void *payload;
 } rw_option;
 
+// What becomes of the bodies of operators that are not private.
+typedef enum rw_bodies {
+    RW_BODIES_LEFT_OUT,
+    RW_BODIES_AS_FUNCTIONS,
+    RW_BODIES_IN_PLACE, // of their nodes, and no rule runs
+} rw_bodies;
+
 struct rw_options {
     rw_trap trap;
     rw_arena arena;
     RW_VECTOR(rw_option) given; // in order
     bool *failed_guards;        // see rw_options_watch_guards
+    rw_bodies bodies;
     bool verify;
     bool freeze_defaults;
     bool out_of_memory;

@@ -51,6 +51,9 @@ void rw_plan_make(rw_plan *plan, rw_model *model, const rw_options *options);
 // The part of that which binds the packs and their operators (operators.c).
 void rw_plan_bind_operators(rw_plan *plan, rw_model *model, const rw_options *options);
 
+// Adds to the last phase the bodies that must take their nodes' places (operators.c).
+void rw_plan_add_bodies(rw_plan *plan, rw_model *model, rw_bodies bodies);
+
 // Whether a glob matches a rule's name or, if it has a dot, GROUP.NAME.
 bool rw_glob_names(const char *glob, const char *group, const char *name);
 

@@ -91,6 +91,10 @@ RW_API void rw_options_add_tracer(rw_options *options, rw_tracer *tracer, void *
 RW_API void rw_options_add_guard(rw_options *options, const char *name, rw_guard *guard,
                                  void *payload);
 
+// Adds the bodies of the operators that are left as local functions, so that any runtime can run
+// them.
+RW_API void rw_options_set_with_bodies(rw_options *options, bool with_bodies);
+
 // Checks the graph's invariants after every rewrite, at a cost that grows with the graph.
 RW_API void rw_options_set_verify(rw_options *options, bool verify);
 
