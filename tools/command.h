@@ -106,6 +106,10 @@ int next_option(struct session *session, int argc, char **argv, const char *lett
 
 void add_rule_file(struct session *session, const char *path);
 
+// The text of a .rw file, with a terminator that `size` does not count; "-" is the standard input.
+// Returns NULL on failure.
+const char *read_rule_file(rw_arena *arena, const char *path, size_t *size, rw_error *error);
+
 // Runs the session's compiler and prints its errors, and its warnings if `warn`.
 const rw_pack *compile(struct session *session, bool warn);
 

@@ -12,12 +12,16 @@ enum { OPTION_CHECK = FIRST_OWN_OPTION };
 // Past the limit on a .rw file, so the formatter refuses one that is cut here.
 enum { READ_LIMIT = 16 << 20 };
 
-static bool read_source(const char *path, char *text, size_t *size, rw_error *error) {
-    int64_t got = rw_path_read(path, text, READ_LIMIT);
-    if (got < 0)
+const char *read_rule_file(rw_arena *arena, const char *path, size_t *size, rw_error *error) {
+    char *text = rw_arena_take(arena, READ_LIMIT + 1, 1);
+    int64_t got = strcmp(path, "-") == 0 ? (int64_t)fread(text, 1, READ_LIMIT, stdin)
+                                         : rw_path_read(path, text, READ_LIMIT);
+    if (got < 0 || ferror(stdin)) {
         rw_error_set(error, RW_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
-    *size = (size_t)got;
-    return got >= 0;
+        return NULL;
+    }
+    text[ *size = (size_t)got] = '\0';
+    return text;
 }
 
 static int apply(const char *path, const char *formatted, bool check) {
@@ -29,17 +33,23 @@ static int apply(const char *path, const char *formatted, bool check) {
     return EXIT_FAILURE;
 }
 
-static int format_file(rw_compiler *compiler, const char *path, char *text, bool check) {
+static int format_file(struct session *session, const char *path, bool check) {
+    rw_compiler *compiler = session->compiler;
     rw_error error;
     size_t size = 0;
-    if (!read_source(path, text, &size, &error))
+    const char *text = read_rule_file(&session->arena, path, &size, &error);
+    if (!text)
         return fail(&error);
+    bool is_piped = strcmp(path, "-") == 0;
+    path = is_piped ? "<stdin>" : path;
     const char *formatted = rw_compiler_format(compiler, path, text, size, &error);
     if (!formatted) {
         const char *diagnostics = rw_compiler_diagnostics(compiler);
         fputs(diagnostics, stderr);
         return *diagnostics ? EXIT_FAILURE : fail(&error);
     }
+    if (is_piped && !check)
+        return fputs(formatted, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
     bool is_same = strlen(formatted) == size && memcmp(formatted, text, size) == 0;
     return is_same ? EXIT_SUCCESS : apply(path, formatted, check);
 }
@@ -55,10 +65,12 @@ static int run(struct session *session, int argc, char **argv) {
         return status;
     if (optind == argc)
         return fail_usage(session, "fmt takes at least one .rw file");
-    char *text = rw_arena_take(&session->arena, READ_LIMIT, 1);
-    for (int i = optind; i < argc; i++)
-        if (format_file(session->compiler, argv[i], text, check) != EXIT_SUCCESS)
+    for (int i = optind; i < argc; i++) {
+        rw_arena_mark mark = session->arena;
+        if (format_file(session, argv[i], check) != EXIT_SUCCESS)
             status = EXIT_FAILURE;
+        rw_arena_rewind(&session->arena, mark);
+    }
     return status;
 }
 
@@ -66,6 +78,7 @@ const command format_command = {
     "fmt",
     "format .rw files in place",
     "FILE.rw... [OPTION]...\n\n"
+    "  -                   as a file: filter the standard input to the standard output\n"
     "  --check             change nothing, and fail if a file is not formatted\n",
     run,
 };

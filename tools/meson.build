@@ -13,6 +13,7 @@ rewire = executable(
     'python.c',
     'rules.c',
     'test.c',
+    'update.c',
   ),
   command_support,
   '../support/os/process_@0@.c'.format(host_machine.system() == 'windows' ? 'windows' : 'posix'),

@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "rewire/packs.h"
+#include "support/json.h"
 #include "tools/command.h"
 
-enum { OPTION_MARKDOWN = FIRST_OWN_OPTION };
+enum { OPTION_MARKDOWN = FIRST_OWN_OPTION, OPTION_JSON };
 
 // A `disable` or `enable`, with the rules that it names in the pack being printed.
 typedef struct rule_switch {
@@ -69,6 +70,11 @@ static void print_entry(const rw_entry *entry, const char *name, rule_switches s
         put_state("Off", NULL, entry->off, markdown);
     for (size_t i = 0; i < switches.count; i++)
         put_switch(&switches.items[i], entry, markdown);
+    if (entry->tunable) {
+        fputs(markdown ? " **Tunable:** `" : " Tunable: ", stdout);
+        put_text(stdout, entry->tunable);
+        fputs(markdown ? "`." : ".", stdout);
+    }
     puts(markdown ? " |" : "");
 }
 
@@ -149,19 +155,54 @@ static void print_pack(struct session *session, const rw_pack *pack, bool markdo
                   is_users ? list_pack(session, rw_shipped_pack(), NULL) : (entries){0}, markdown);
 }
 
+typedef struct json_list {
+    rw_arena *arena;
+    size_t count;
+} json_list;
+
+static void put_json(void *payload, const rw_entry *rule) {
+    json_list *list = payload;
+    const char *const members[][2] = {{"name", rule->name},   {"group", rule->group},
+                                      {"phase", rule->phase}, {"doc", rule->doc},
+                                      {"off", rule->off},     {"tunable", rule->tunable}};
+    fputs(list->count++ ? ",\n  {" : "[\n  {", stdout);
+    for (size_t i = 0; i < RW_COUNT(members); i++)
+        printf("\"%s\": %s, ", members[i][0], rw_json_string(list->arena, members[i][1]));
+    printf("\"tolerance\": %s, \"on\": %s}",
+           rule->tolerance > 0 ? rw_arena_format(list->arena, "%.15g", rule->tolerance) : "null",
+           rule->is_on ? "true" : "false");
+}
+
+static int print_json(struct session *session) {
+    rw_error error;
+    json_list list = {.arena = &session->arena};
+    if (!rw_options_list(session->options, put_json, &list, &error))
+        return fail(&error);
+    puts(list.count ? "\n]" : "[]");
+    return EXIT_SUCCESS;
+}
+
 static int run(struct session *session, int argc, char **argv) {
-    static const struct option options[] = {
-        HELP_OPTION, RULES_OPTION, {"markdown", no_argument, NULL, OPTION_MARKDOWN}, {0}};
-    bool markdown = false;
+    static const struct option options[] = {HELP_OPTION,
+                                            RULES_OPTION,
+                                            {"target", required_argument, NULL, OPTION_TARGET},
+                                            {"markdown", no_argument, NULL, OPTION_MARKDOWN},
+                                            {"json", no_argument, NULL, OPTION_JSON},
+                                            {0}};
+    bool markdown = false, json = false;
     int status = EXIT_SUCCESS, option = 0;
-    while ((option = next_option(session, argc, argv, ":hI:", options, &status)) == OPTION_MARKDOWN)
-        markdown = true;
+    while ((option = next_option(session, argc, argv, ":hI:", options, &status)) >= 0)
+        *(option == OPTION_JSON ? &json : &markdown) = true;
     if (option == OPTIONS_EXIT)
         return status;
     if (optind != argc)
         return fail_usage(session, "rules takes no argument; name a file with --rules");
+    if (json && markdown)
+        return fail_usage(session, "give --json or --markdown, not both");
     if (!add_packs(session))
         return EXIT_FAILURE;
+    if (json)
+        return print_json(session);
     if (session->user_pack)
         print_pack(session, session->user_pack, markdown);
     print_pack(session, rw_shipped_pack(), markdown);
@@ -171,6 +212,8 @@ static int run(struct session *session, int argc, char **argv) {
 const command rules_command = {
     "rules",
     "list the rules, phases, assumptions and targets",
-    "[OPTION]...\n\n" RULES_HELP "  --markdown          print tables with each whole description\n",
+    "[OPTION]...\n\n" RULES_HELP "  --markdown          print tables with each whole description\n"
+    "  --json              print a run's rules as JSON, with whether each is on\n"
+    "  --target NAME       with --json: the target of that run\n",
     run,
 };

@@ -11,13 +11,15 @@
 #include "support/output.h"
 #include "support/path.h"
 #include "tools/command.h"
+#include "tools/update.h"
 
-enum { OPTION_RULE = FIRST_OWN_OPTION, OPTION_EMIT, OPTION_STRICT };
+enum { OPTION_RULE = FIRST_OWN_OPTION, OPTION_EMIT, OPTION_STRICT, OPTION_UPDATE };
 
 typedef struct tester {
     struct session *session;
     const char *glob, *folder;
-    bool strict;
+    bool strict, update;
+    graph_updates updates;
     struct output index;
     size_t passed, failed, emitted;
 } tester;
@@ -61,6 +63,8 @@ static void put_entry(const tester *self, const rw_test_result *example, const c
     fputs(self->emitted ? ",\n  {" : "\n  {", index);
     for (size_t i = 0; i < RW_COUNT(members); i++)
         fprintf(index, "\"%s\": %s, ", members[i][0], rw_json_string(arena, members[i][1]));
+    if (example->tolerance > 0)
+        fprintf(index, "\"tolerance\": %.15g, ", example->tolerance);
     fprintf(index, "\"line\": %u, \"fires\": %s, \"opset\": %lld, \"assumptions\": [",
             example->span.line, example->fires ? "true" : "false", (long long)example->opset);
     for (size_t i = 0; i < example->assumption_count; i++)
@@ -114,12 +118,22 @@ static void put_gap(tester *self, const rw_test_result *gap) {
     self->failed += self->strict;
 }
 
+// Takes an example whose graph is to be written, which then counts as passed.
+static bool updates(tester *self, const rw_test_result *example) {
+    if (!self->update || !example->graph ||
+        (example->states_graph && example->kind == RW_RESULT_PASSED))
+        return false;
+    add_update(&self->session->arena, &self->updates, given_path(self->session, example->span.file),
+               example);
+    return true;
+}
+
 static void listen(void *payload, const rw_test_result *result) {
     tester *self = payload;
     rw_error error;
     if (result->model && !emit(self, result, &error))
         put_failure(self, result, error.message);
-    else if (result->kind == RW_RESULT_PASSED)
+    else if (updates(self, result) || result->kind == RW_RESULT_PASSED)
         self->passed++;
     else if (result->kind == RW_RESULT_FAILED)
         put_failure(self, result, result->problem);
@@ -151,9 +165,13 @@ static int test_pack(tester *self, const rw_pack *pack) {
     }
     if (self->folder)
         fputs("\n]\n", self->index.stream);
-    if (!output_commit(&self->index, &error))
+    if (!output_commit(&self->index, &error) ||
+        !apply_updates(&self->session->arena, self->updates, &error))
         return fail(&error);
-    printf("%zu passed, %zu failed\n", self->passed, self->failed);
+    printf("%zu passed, %zu failed", self->passed, self->failed);
+    if (self->update)
+        printf(", %zu updated", self->updates.count);
+    putchar('\n');
     return self->failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -162,6 +180,7 @@ static int run(struct session *session, int argc, char **argv) {
                                             {"rule", required_argument, NULL, OPTION_RULE},
                                             {"emit", required_argument, NULL, OPTION_EMIT},
                                             {"strict", no_argument, NULL, OPTION_STRICT},
+                                            {"update", no_argument, NULL, OPTION_UPDATE},
                                             {0}};
     tester self = {.session = session};
     int status = EXIT_SUCCESS;
@@ -174,6 +193,7 @@ static int run(struct session *session, int argc, char **argv) {
             break;
         case OPTION_EMIT: self.folder = optarg; break;
         case OPTION_STRICT: self.strict = true; break;
+        case OPTION_UPDATE: self.update = true; break;
         case OPTIONS_EXIT: return status;
         default: break;
         }
@@ -192,7 +212,8 @@ const command test_command = {
     "run the examples that stand in rules",
     "FILE.rw... [OPTION]...\n\n"
     "  --rule GLOB         test only these rules\n"
-    "  --strict            fail if a rule has no firing example, or a guard no refusing one\n"
+    "  --strict            fail if an arm has no firing example, or a guard no refusing one\n"
+    "  --update            write into each `fires` the graph that its rule leaves\n"
     "  --emit DIR          write each example as an ONNX file, and list them in "
     "index.json\n" IMPORT_HELP,
     run,

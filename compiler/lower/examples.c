@@ -63,9 +63,9 @@ static void define_symbols(example *in, const rw_syntax *shape, const rw_variabl
     }
 }
 
-static void lower_input(example *in, const rw_syntax *input) {
+static rw_lowered declare_input(example *in, const rw_syntax *input, const char *name) {
     rw_lowering *lowering = in->lowering;
-    const rw_syntax *name = input->items, *type = input->left, *shape = type->right;
+    const rw_syntax *type = input->left, *shape = type->right;
     rw_index children[2] = {0};
     rw_static_kind kind = RW_SCALAR(TENSOR);
     if (type->left) {
@@ -77,10 +77,23 @@ static void lower_input(example *in, const rw_syntax *input) {
     }
     children[1] = shape ? lower_shape(in, shape) : rw_lower_leaf(lowering, type, RW_EXPR_NONE, 0);
     rw_table_expr row = {.kind = RW_EXPR_INPUT, .b = (type->marks & RW_MARK_CONST) != 0};
-    row.a = rw_pack_builder_string(lowering->tables, name->text);
+    row.a = rw_pack_builder_string(lowering->tables, name);
+    return (rw_lowered){rw_lower_row(lowering, input, row, children, 2), kind};
+}
+
+rw_lowered rw_lower_some_constant(rw_lowering *lowering, rw_scope *scope, const rw_syntax *bind) {
+    if (bind->right || bind->items->kind != RW_SYNTAX_WILDCARD ||
+        !(bind->left->marks & RW_MARK_CONST))
+        RW_FAULT(lowering, MISPLACED, bind, "in a stated graph, only `_: const T[...]` has a type");
+    // The name seeds the elements, which must differ lest two nodes merge.
+    const char *name = rw_arena_format(lowering->arena, "a constant at %u", bind->span.start);
+    return declare_input(&(example){lowering, .scope = scope}, bind, name);
+}
+
+static void lower_input(example *in, const rw_syntax *input) {
+    const rw_syntax *name = input->items, *shape = input->left->right;
     rw_variable *variable;
-    define(in, name, (rw_lowered){rw_lower_row(lowering, input, row, children, 2), kind},
-           &variable);
+    define(in, name, declare_input(in, input, name->text), &variable);
     if (shape)
         define_symbols(in, shape, variable);
 }
@@ -97,6 +110,38 @@ static void grant(example *in, const rw_syntax *option) {
     if (number)
         text = rw_arena_format(lowering->arena, "%s=%" PRIu64, text, number->magnitude);
     RW_PUSH(lowering->arena, &in->assumptions, rw_pack_builder_string(lowering->tables, text));
+}
+
+// The example's inputs, and then a block that gives the outputs.
+static rw_index lower_graph(example *in, const rw_syntax *syntax, const rw_syntax *block) {
+    rw_lowering *lowering = in->lowering;
+    rw_lowered outputs = rw_lower_expression(lowering, in->scope, block);
+    // A rule may leave an output that is a mere number.
+    rw_static_kind output = lowering->states_graph ? RW_SCALAR(OPERAND) : RW_SCALAR(TENSOR);
+    if (!rw_static_fits(outputs.kind, output) &&
+        !(outputs.kind.lists && rw_static_fits(rw_static_item(outputs.kind), output)))
+        RW_FAULT(lowering, KIND, block,
+                 "an example ends in a tensor or a list of tensors, but this is %s",
+                 rw_static_describe(outputs.kind));
+    RW_PUSH(lowering->arena, &in->statements, outputs.expr);
+    return rw_lower_row(lowering, syntax, (rw_table_expr){.kind = RW_EXPR_BLOCK},
+                        in->statements.items, in->statements.count--);
+}
+
+static rw_index last_byte(rw_pack_builder *tables, rw_span span) {
+    return rw_pack_builder_span(tables, (rw_span){span.source, span.end - 1, span.end});
+}
+
+// Of the example whose row is to be added next.
+static void add_notes(example *in, const rw_syntax *syntax) {
+    rw_pack_builder *tables = in->lowering->tables;
+    rw_index row = (rw_index)tables->examples.count;
+    RW_ADD_ROW(tables, notes,
+               {RW_NOTE_ENDS, row, last_byte(tables, syntax->right->span),
+                last_byte(tables, (syntax->third ? syntax->third : syntax->right)->span)});
+    in->lowering->states_graph = true;
+    if (syntax->third)
+        RW_ADD_ROW(tables, notes, {RW_NOTE_GRAPH, row, lower_graph(in, syntax, syntax->third), 0});
 }
 
 static rw_table_example lower_example(rw_program *program, const rw_module *module,
@@ -118,15 +163,11 @@ static rw_table_example lower_example(rw_program *program, const rw_module *modu
         }
     }
     lowering.makes_nodes = true;
-    rw_lowered outputs = rw_lower_expression(&lowering, in.scope, syntax->right);
-    if (!rw_static_fits(outputs.kind, RW_SCALAR(TENSOR)) &&
-        !rw_static_fits(outputs.kind, RW_LIST_OF(TENSOR)))
-        RW_REPORT(program, KIND, syntax->right,
-                  "an example ends in a tensor or a list of tensors, but this is %s",
-                  rw_static_describe(outputs.kind));
-    RW_PUSH(program->arena, &in.statements, outputs.expr);
-    row.expr = rw_lower_row(&lowering, syntax, (rw_table_expr){.kind = RW_EXPR_BLOCK},
-                            in.statements.items, in.statements.count);
+    row.expr = lower_graph(&in, syntax, syntax->right);
+    if (row.fires)
+        add_notes(&in, syntax);
+    else if (syntax->third)
+        RW_REPORT(program, MISPLACED, syntax->third, "only `fires` states a graph");
     row.target = rw_pack_builder_string(tables, target);
     row.assumptions = rw_pack_builder_indices(tables, in.assumptions.items, in.assumptions.count);
     row.slot_count = lowering.slot_count;

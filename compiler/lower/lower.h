@@ -91,6 +91,7 @@ typedef struct rw_lowering {
     uint8_t accept_flags;
 
     bool makes_nodes;
+    bool states_graph;         // this is the block after an example's `->`
     rw_declared_op *expanding; // the operator whose body this is
     rw_index_vector replaced;
     bool replaces_root, replaces_main_root;
@@ -412,4 +413,6 @@ rw_subject rw_lower_begin_match(rw_lowering *lowering);
 rw_table_rule rw_lower_rule_row(rw_program *program, const rw_module *module,
                                 const rw_syntax *declaration, const char *name);
 const rw_pack *rw_lower_program(rw_program *program, const char *name);
+// A BIND with a type, where a stated graph has a constant whose elements it leaves open.
+rw_lowered rw_lower_some_constant(rw_lowering *lowering, rw_scope *scope, const rw_syntax *bind);
 rw_range rw_lower_examples(rw_program *program, const rw_module *module, const rw_syntax *rule);

@@ -139,6 +139,24 @@ rw_table_rule rw_lower_rule_row(rw_program *program, const rw_module *module,
     return row;
 }
 
+static void add_notes(rw_program *program, const rw_syntax *rule, rw_index name) {
+    rw_pack_builder *tables = &program->tables;
+    const rw_syntax *tunable = only_clause(program, rule, RW_SYNTAX_TUNABLE, "tunable");
+    const rw_syntax *tolerance = only_clause(program, rule, RW_SYNTAX_TOLERANCE, "tolerance");
+    if (tunable)
+        RW_ADD_ROW(tables, notes,
+                   {RW_NOTE_TUNABLE, name,
+                    tunable->left ? rw_pack_builder_string(tables, tunable->left->text) : name, 0});
+    if (!tolerance)
+        return;
+    double share = tolerance->left->number;
+    if (!(share > 0 && share < 1))
+        RW_REPORT(program, DECLARATION, tolerance->left,
+                  "a tolerance is a share of an output's largest magnitude, between 0 and 1");
+    RW_ADD_ROW(tables, notes, {RW_NOTE_TOLERANCE, name, (rw_index)tables->floats.count, 0});
+    RW_ADD_ROW(tables, floats, share);
+}
+
 static void lower_rule(rw_program *program, const rw_module *module, const rw_syntax *syntax,
                        rw_index phase) {
     rw_pack_builder *tables = &program->tables;
@@ -152,6 +170,7 @@ static void lower_rule(rw_program *program, const rw_module *module, const rw_sy
     const rw_syntax *off = only_clause(program, syntax, RW_SYNTAX_OFF, "off");
     if (off)
         row.off = rw_pack_builder_string(tables, off->left->text);
+    add_notes(program, syntax, row.name);
     size_t first_form = tables->forms.count;
     rw_arms arms = rw_lower_arms(program, syntax);
     for (size_t i = 0; i < arms.count; i++)

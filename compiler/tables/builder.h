@@ -29,6 +29,7 @@ typedef struct rw_pack_builder {
     RW_VECTOR(rw_table_assumption) assumptions;
     RW_VECTOR(rw_table_meaning) meanings;
     RW_VECTOR(rw_table_clause) clauses;
+    RW_VECTOR(rw_table_note) notes;
 } rw_pack_builder;
 
 // Adds a row to a table. The row is made first, as making it may add others.

@@ -136,6 +136,10 @@ static void emit_clauses(rw_text *out, const rw_table_clause *row) {
     ROW("{n,n,n,n,n,n,n}", row->kind, row->flags, row->target, row->a, row->b, row->c, row->span);
 }
 
+static void emit_notes(rw_text *out, const rw_table_note *row) {
+    ROW("{n,n,n,n}", row->kind, row->subject, row->a, row->b);
+}
+
 static void emit_pack(rw_text *out, const rw_pack *pack, const char *symbol) {
     rw_text_add(
         out,

@@ -13,6 +13,7 @@ from rewire._errors import (
 )
 from rewire._events import Event, Stats
 from rewire._graph import Node, Value
+from rewire._listing import Rule, rules
 from rewire._rules import ExampleResult, format_rules, run_examples
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Node",
     "OptionError",
     "Result",
+    "Rule",
     "RulesError",
     "Stats",
     "Value",
@@ -34,6 +36,7 @@ __all__ = [
     "find",
     "format_rules",
     "optimize",
+    "rules",
     "run_examples",
 ]
 

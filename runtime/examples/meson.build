@@ -1,1 +1,1 @@
-runtime_sources += files('coverage.c', 'samples.c')
+runtime_sources += files('coverage.c', 'graph_text.c', 'samples.c')

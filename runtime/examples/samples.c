@@ -14,6 +14,8 @@ typedef struct sample {
     rw_test_result result;
     size_t size; // of the tester's `bytes`
     bool fired;
+    rw_input_names inputs;
+    const char *graph; // as the last phase of the last run found it
     rw_error error;
     RW_VECTOR(char) explanation;
 } sample;
@@ -94,9 +96,9 @@ static const rw_stats *rewrite(sample *self) {
 
 // ---- The runs of one example
 
-static bool build(sample *self) {
-    self->tester->bytes = rw_example_build(begin_run(self, false), self->rule, self->example,
-                                           &self->size, &self->error);
+static bool build(sample *self, const rw_table_example *example) {
+    self->tester->bytes =
+        rw_example_build(begin_run(self, false), self->rule, example, &self->size, &self->error);
     return self->tester->bytes;
 }
 
@@ -133,11 +135,25 @@ static void note_firing(void *payload, const rw_event *event) {
     rw_note_fired_arm(self->tester, self->rule, event->span);
 }
 
+// The last phase puts bodies in the place of private operators, which are what a rule has made.
+static void note_graph(void *payload, const rw_event *event) {
+    sample *self = payload;
+    if (strcmp(event->phase, "expand") == 0)
+        self->graph = rw_graph_text(&self->tester->arena, self->tester->model, self->inputs);
+}
+
+static void watch_graph(sample *self, rw_options *options) {
+    self->graph = NULL;
+    rw_options_add_tracer_for(options, 1U << RW_EVENT_PHASE, NULL, note_graph, self);
+}
+
 // The tracer takes misses too, as only those tell which guards fail.
 static bool run(sample *self) {
     rw_options *options = begin_run(self, true);
     rw_options_add_tracer(options, note_firing, self);
-    if (!self->result.fires)
+    if (self->result.fires)
+        watch_graph(self, options);
+    else
         rw_options_watch_guards(options, self->tester->failed_guards);
     return load(self) && rewrite(self);
 }
@@ -164,15 +180,75 @@ static void explain(sample *self) {
     self->result.explanation = self->explanation.items;
 }
 
+static void add_graph(sample *self, const char *heading, const char *graph) {
+    add_to_explanation(self, heading, strlen(heading));
+    for (; *graph; graph++)
+        add_to_explanation(self, *graph == '\n' ? "\n      " : graph, *graph == '\n' ? 7 : 1);
+}
+
+// The stated graph goes through a run with no rule, which merges and folds as the example's did.
+static void compare_graphs(sample *self, const rw_table_note *stated) {
+    rw_test_result *result = &self->result;
+    rw_table_example example = *self->example;
+    example.expr = stated->a;
+    // The result keeps the example's own model.
+    self->tester->kept = self->tester->bytes;
+    self->tester->bytes = NULL;
+    bool is_built = build(self, &example);
+    if (is_built)
+        watch_graph(self, begin_run(self, false));
+    if (!is_built || !load(self) || !rewrite(self)) {
+        result->problem = self->error.message;
+    } else if (!result->graph || !self->graph) {
+        result->problem = "the graph is too large to state";
+    } else if (strcmp(result->graph, self->graph) != 0) {
+        result->problem = "it fires, but leaves another graph than is stated";
+        add_graph(self, "  stated:\n      ", self->graph);
+        add_graph(self, "\n  found:\n      ", result->graph);
+        add_to_explanation(self, "\n", 2);
+        result->explanation = self->explanation.items;
+    }
+}
+
+static void judge_graph(sample *self) {
+    const rw_pack *pack = self->tester->pack;
+    rw_index row = (rw_index)(self->example - pack->examples);
+    const rw_table_note *ends = rw_pack_note(pack, RW_NOTE_ENDS, row),
+                        *stated = rw_pack_note(pack, RW_NOTE_GRAPH, row);
+    if (!ends)
+        return;
+    self->result.graph = self->graph;
+    self->result.states_graph = stated;
+    self->result.body_end = rw_pack_span(pack, ends->a);
+    self->result.end = rw_pack_span(pack, ends->b);
+    if (stated)
+        compare_graphs(self, stated);
+}
+
+// An example starts with a LET for each input, and for each size that is named.
+static void find_inputs(sample *self) {
+    const rw_pack *pack = self->tester->pack;
+    rw_range statements = pack->exprs[self->example->expr].children;
+    for (size_t i = 0; i + 1 < statements.count; i++) {
+        const rw_table_expr *let = &pack->exprs[pack->indices[statements.first + i]];
+        const rw_table_expr *value = &pack->exprs[pack->indices[let->children.first]];
+        if (value->kind == RW_EXPR_INPUT)
+            RW_PUSH(&self->tester->arena, &self->inputs, pack->strings[value->a]);
+    }
+}
+
 static void judge(sample *self) {
     rw_test_result *result = &self->result;
     bool wants_models = self->tester->flags & RW_WITH_MODELS;
-    if (!build(self) || (wants_models && !attach_models(self)) || !run(self)) {
+    find_inputs(self);
+    if (!build(self, self->example) || (wants_models && !attach_models(self)) || !run(self)) {
         result->problem = self->error.message;
     } else if (self->fired != result->fires) {
         result->problem =
             self->fired ? "it fires, and should refuse" : "it should fire, and does not";
         explain(self);
+    } else {
+        judge_graph(self);
     }
     if (self->error.status == RW_ERROR_MEMORY)
         rw_fail_memory(&self->tester->trap);
@@ -186,14 +262,16 @@ rw_test_result rw_test_result_at(const rw_pack *pack, const rw_table_rule *rule,
                             .group = pack->strings[rule->group],
                             .span = rw_pack_span(pack, span),
                             .problem = "",
-                            .explanation = ""};
+                            .explanation = "",
+                            .tolerance = rw_rule_tolerance(pack, rule)};
 }
 
 static void end_example(rw_tester *tester) {
     end_run(tester);
     free(tester->bytes);
     free(tester->expanded);
-    tester->bytes = tester->expanded = NULL;
+    free(tester->kept);
+    tester->bytes = tester->expanded = tester->kept = NULL;
 }
 
 static void test_example(rw_tester *tester, const rw_table_rule *rule,

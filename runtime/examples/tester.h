@@ -19,7 +19,7 @@ typedef struct rw_tester {
     rw_options *options;
     rw_model *model;
     struct rw_recorder *recorder;
-    void *bytes, *expanded;
+    void *bytes, *expanded, *kept;
 } rw_tester;
 
 // A result that says only whose it is, and where.
@@ -31,3 +31,8 @@ void rw_note_fired_arm(rw_tester *tester, const rw_table_rule *rule, rw_source_s
 // Reports each rule or arm that has no firing example, and each guard that no example has made
 // fail.
 void rw_report_untried(rw_tester *tester);
+
+typedef RW_VECTOR(const char *) rw_input_names;
+
+// A graph as the lines of a block over these inputs, or NULL if it is too large to state.
+const char *rw_graph_text(rw_arena *arena, const rw_model *model, rw_input_names inputs);

@@ -99,7 +99,7 @@ void rw_print_facts(rw_text *text, const rw_facts *facts) {
 // ---- Values
 
 // No literal matches a NaN, or a u64 past the largest i64.
-static bool is_literal(const rw_tensor *tensor, size_t longest) {
+bool rw_is_literal(const rw_tensor *tensor, size_t longest) {
     if (!tensor || tensor->storage != RW_IN_MEMORY || tensor->rank > 1 || tensor->count > longest)
         return false;
     bool is_float = rw_type_is_float(tensor->type);
@@ -110,7 +110,7 @@ static bool is_literal(const rw_tensor *tensor, size_t longest) {
     return is_float || rw_type_is_integer(tensor->type) || tensor->type == RW_BOOL;
 }
 
-static void print_literal(rw_text *text, const rw_tensor *tensor) {
+void rw_print_literal(rw_text *text, const rw_tensor *tensor) {
     rw_text_add(text, tensor->rank ? "[" : "");
     for (size_t i = 0; i < tensor->count; i++) {
         rw_text_add(text, i ? ", " : "");
@@ -125,8 +125,8 @@ static void print_literal(rw_text *text, const rw_tensor *tensor) {
 }
 
 void rw_print_operand(rw_text *text, const rw_value *value) {
-    if (is_literal(value->constant, LONGEST_LITERAL)) {
-        print_literal(text, value->constant);
+    if (rw_is_literal(value->constant, LONGEST_LITERAL)) {
+        rw_print_literal(text, value->constant);
         return;
     }
     bool has_facts = value->facts.type || rw_facts_rank(&value->facts) >= 0;
@@ -141,8 +141,8 @@ void rw_print_operand(rw_text *text, const rw_value *value) {
 // ---- Nodes
 
 static void print_literal_or_wildcard(rw_text *text, const rw_tensor *tensor) {
-    if (is_literal(tensor, LONGEST_ATTRIBUTE))
-        print_literal(text, tensor);
+    if (rw_is_literal(tensor, LONGEST_ATTRIBUTE))
+        rw_print_literal(text, tensor);
     else
         rw_text_add(text, "_");
 }
@@ -176,7 +176,7 @@ static void print_integer(rw_text *text, const rw_op *op, const rw_attribute *at
     rw_text_format(text, "%" PRId64, number);
 }
 
-static void print_attribute(rw_text *text, const rw_op *op, const rw_attribute *attribute) {
+void rw_print_attribute(rw_text *text, const rw_op *op, const rw_attribute *attribute) {
     rw_text_add_name(text, attribute->name);
     rw_text_add(text, " = ");
     switch (attribute->kind) {
@@ -250,7 +250,7 @@ void rw_print_node(rw_text *text, const rw_node *node) {
     }
     for (size_t i = 0; i < node->attribute_count; i++) {
         rw_text_add(text, i || count ? ", " : "");
-        print_attribute(text, node->op, &node->attributes[i]);
+        rw_print_attribute(text, node->op, &node->attributes[i]);
     }
     rw_text_add(text, ")");
 }

@@ -10,6 +10,13 @@ void rw_print_op(rw_text *text, const rw_op *op);
 void rw_print_name(rw_text *text, const rw_value *value);
 void rw_print_facts(rw_text *text, const rw_facts *facts);
 
+// Whether a constant, which may be NULL, can be written as a number or a list of at most `longest`.
+bool rw_is_literal(const rw_tensor *tensor, size_t longest);
+void rw_print_literal(rw_text *text, const rw_tensor *tensor);
+
+// As `name = value`.
+void rw_print_attribute(rw_text *text, const rw_op *op, const rw_attribute *attribute);
+
 // A small constant as a literal, and anything else as its name and facts.
 void rw_print_operand(rw_text *text, const rw_value *value);
 

@@ -345,6 +345,10 @@ static rw_lowered lower(rw_lowering *lowering, rw_scope *scope, const rw_syntax 
         if (rw_syntax_is_operator(syntax, "-x") && is_number(syntax->left))
             return lower_number(lowering, syntax);
         return rw_lower_operator(lowering, scope, syntax);
+    case RW_SYNTAX_BIND:
+        return lowering->states_graph && syntax->left
+                   ? rw_lower_some_constant(lowering, scope, syntax)
+                   : lower_misplaced(lowering, syntax);
     default: return lower_misplaced(lowering, syntax);
     }
 }

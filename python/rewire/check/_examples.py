@@ -27,6 +27,7 @@ class Example:
     assumptions: tuple[str, ...]
     model: bytes
     has_private_operators: bool
+    tolerance: float = 0
 
 
 def _command() -> str:
@@ -55,6 +56,7 @@ def read(files: Sequence[str], rule: str, import_folders: Sequence[str]) -> list
                 assumptions=tuple(entry["assumptions"]),
                 model=Path(folder, entry["file"]).read_bytes(),
                 has_private_operators=entry["reference"] != entry["file"],
+                tolerance=entry.get("tolerance", 0),
             )
             for entry in entries
         ]

@@ -235,18 +235,29 @@ def _roundings(runner: Runner, feed: Arrays, name: str, rng: Generator) -> Itera
                 yield _distance(plain, noisy)
 
 
+def _largest(array: Array) -> float:
+    """The greatest magnitude that is no infinity, and stands for none."""
+    magnitudes = np.abs(array.astype(np.float64))
+    return float(magnitudes[magnitudes < _ABSORBING].max(initial=0))
+
+
 def _wrong_elements(want: Array, got: Array, rounds: bool) -> Array:
     if want.dtype.kind != "f":
         return np.asarray(want != got)
     finite = np.isfinite(want)
-    magnitudes = np.abs(want[finite].astype(np.float64))
-    largest = magnitudes[magnitudes < _ABSORBING].max(initial=0)
     share = max(_KERNEL_ERROR, 2 * float(np.finfo(want.dtype).eps)) if rounds else 0
-    return np.asarray((_distance(want, got) > share * largest) & (finite | (not rounds)))
+    return np.asarray((_distance(want, got) > share * _largest(want)) & (finite | (not rounds)))
+
+
+def _tolerated(want: Array, got: Array, tolerance: float) -> Array:
+    """The elements that are as near as the rule says that they will be."""
+    if not tolerance or want.dtype.kind not in "iuf":
+        return np.zeros(want.shape, bool)
+    return np.asarray(_distance(want, got) <= tolerance * _largest(want))
 
 
 def _mismatch(
-    original: Runner, result: Runner, feed: Arrays, wanted: Arrays, rng: Generator
+    original: Runner, result: Runner, feed: Arrays, wanted: Arrays, rng: Generator, tolerance: float
 ) -> str | None:
     try:
         outputs = result.run(feed)
@@ -259,7 +270,7 @@ def _mismatch(
             return f"output {number} is {after} in place of {before}"
         if want.tobytes() == got.tobytes():
             continue
-        wrong = _wrong_elements(want, got, original.rounds)
+        wrong = _wrong_elements(want, got, original.rounds) & ~_tolerated(want, got, tolerance)
         if wrong.any() and (_leaves_finite_range(original, feed) or is_meaningless(original, feed)):
             return None
         if wrong.any() and original.rounds and want.dtype.kind in "biuf":
@@ -274,11 +285,11 @@ def _mismatch(
 
 
 def difference(
-    original: Runner, result: Runner, feed: Arrays, wanted: Arrays, rng: Generator
+    original: Runner, result: Runner, feed: Arrays, wanted: Arrays, rng: Generator, tolerance: float
 ) -> str | None:
     """What the result does wrong on a feed, for which the original gave `wanted`."""
     with suppress(Rejected):  # the original ran by luck, and fails once its values are asked for
-        why = _mismatch(original, result, feed, wanted, rng)
+        why = _mismatch(original, result, feed, wanted, rng, tolerance)
         if why and not _departs_from_specification(original, feed):
             return None if _is_erratic(original, feed, wanted) else why
     return None

@@ -140,7 +140,9 @@ class Trial(ExitStack):
             return Outcome(kind, f"the result does not load: {error}")
 
         def fault(feed: Feed, wanted: Arrays) -> Outcome | None:
-            why = _oracle.difference(original, result, feed.arrays, wanted, rng)
+            why = _oracle.difference(
+                original, result, feed.arrays, wanted, rng, self.example.tolerance
+            )
             return Outcome(Kind.FAULT, why, feed) if why else None
 
         if self.example.assumptions:

@@ -30,6 +30,18 @@ rw_source_span rw_pack_span(const rw_pack *pack, rw_index index) {
                             span->start, span->width};
 }
 
+const rw_table_note *rw_pack_note(const rw_pack *pack, rw_note_kind kind, rw_index subject) {
+    for (size_t i = 0; pack->abi >= 2 && i < pack->notes_count; i++)
+        if (pack->notes[i].kind == kind && pack->notes[i].subject == subject)
+            return &pack->notes[i];
+    return NULL;
+}
+
+double rw_rule_tolerance(const rw_pack *pack, const rw_table_rule *rule) {
+    const rw_table_note *note = rw_pack_note(pack, RW_NOTE_TOLERANCE, rule->name);
+    return note ? pack->floats[note->a] : 0;
+}
+
 static const char *text_or(const rw_pack *pack, rw_index index, const char *fallback) {
     return index == RW_NO_INDEX ? fallback : pack->strings[index];
 }
@@ -49,9 +61,10 @@ static size_t find_roots(const rw_pack *pack, const rw_table_rule *rule, const c
     return count;
 }
 
-static void list_rule(const rw_pack *pack, const rw_table_rule *rule, rw_lister *lister,
+static void list_rule(const rw_pack *pack, const rw_table_rule *rule, bool is_on, rw_lister *lister,
                       void *payload) {
     const char *roots[MOST_ROOTS];
+    const rw_table_note *tunable = rw_pack_note(pack, RW_NOTE_TUNABLE, rule->name);
     lister(payload, &(rw_entry){.kind = RW_ENTRY_RULE,
                                 .name = pack->strings[rule->name],
                                 .doc = text_or(pack, rule->doc, ""),
@@ -60,7 +73,10 @@ static void list_rule(const rw_pack *pack, const rw_table_rule *rule, rw_lister 
                                 .off = text_or(pack, rule->off, NULL),
                                 .target = rw_rule_target(pack, rule),
                                 .roots = roots,
-                                .root_count = find_roots(pack, rule, roots)});
+                                .root_count = find_roots(pack, rule, roots),
+                                .is_on = is_on,
+                                .tunable = tunable ? pack->strings[tunable->a] : NULL,
+                                .tolerance = rw_rule_tolerance(pack, rule)});
 }
 
 static const char *parent_of(const rw_pack *pack, rw_index target) {
@@ -103,7 +119,7 @@ bool rw_pack_list(const rw_pack *pack, const char *rules, rw_lister *lister, voi
                &(rw_entry){RW_ENTRY_PHASE, pack->strings[pack->phases[i].name], .doc = ""});
     for (size_t i = 0; i < pack->rules_count; i++)
         if (rw_rule_is_listed(pack, &pack->rules[i], rules))
-            list_rule(pack, &pack->rules[i], lister, payload);
+            list_rule(pack, &pack->rules[i], pack->rules[i].off == RW_NO_INDEX, lister, payload);
     for (size_t i = 0; !rules && i < pack->assumptions_count; i++) {
         const rw_table_assumption *assumption = &pack->assumptions[i];
         lister(payload, &(rw_entry){RW_ENTRY_ASSUMPTION, pack->strings[assumption->name],
@@ -118,4 +134,49 @@ bool rw_pack_list(const rw_pack *pack, const char *rules, rw_lister *lister, voi
     if (!rules)
         list_targets(&wide, lister, payload);
     return true;
+}
+
+// Goes through the packs as a run does, the last first.
+static void list_rules_of_run(rw_arena *arena, const rw_options *options, rw_lister *lister,
+                              void *payload) {
+    const char *target = RW_DEFAULT_TARGET;
+    RW_EACH_OPTION(option, options, RW_OPTION_TARGET)
+        target = option->text;
+    rw_lineage lineage = rw_lineage_of(arena, options, target);
+    rw_check_globs(arena->trap, options);
+    rw_map names = {0};
+    for (size_t i = options->given.count; i-- > 0;) {
+        const rw_pack *pack = options->given.items[i].pack;
+        for (size_t j = 0; pack && j < pack->rules_count; j++) {
+            const rw_table_rule *rule = &pack->rules[j];
+            if (!rw_rule_is_listed(pack, rule, NULL) ||
+                rw_map_find_named(&names, pack->strings[rule->name]))
+                continue;
+            rw_map_add_named(&names, arena, (void *)&pack->strings[rule->name]);
+            if (!rw_lineage_excludes(&lineage, pack, rule))
+                list_rule(pack, rule, rw_rule_is_selected(options, &lineage, pack, rule), lister,
+                          payload);
+        }
+    }
+}
+
+static bool try_listing(rw_arena *arena, const rw_options *options, rw_lister *lister,
+                        void *payload, rw_error *error) {
+    if (RW_CAUGHT(arena->trap, error))
+        return false;
+    if (!options || options->out_of_memory)
+        rw_fail_memory(arena->trap);
+    RW_EACH_OPTION(option, options, RW_OPTION_PACK)
+        if (!rw_pack_is_readable(option->pack, error))
+            return false;
+    list_rules_of_run(arena, options, lister, payload);
+    return true;
+}
+
+bool rw_options_list(const rw_options *options, rw_lister *lister, void *payload, rw_error *error) {
+    rw_trap trap;
+    rw_arena arena = {.trap = &trap};
+    bool listed = try_listing(&arena, options, lister, payload, error);
+    rw_arena_free(&arena);
+    return listed;
 }

@@ -80,11 +80,10 @@ static bool glob_names(const char *glob, const rw_pack *tables, const rw_table_r
     return rw_glob_names(glob, tables->strings[rule->group], tables->strings[rule->name]);
 }
 
-static bool is_selected(const planner *self, const rw_pack *tables, const rw_table_rule *rule) {
+bool rw_rule_is_selected(const rw_options *options, const rw_lineage *lineage,
+                         const rw_pack *tables, const rw_table_rule *rule) {
     if (rule->flags & RW_RULE_EXPANSION)
         return true;
-    const rw_options *options = self->options;
-    const rw_lineage *lineage = &self->plan->lineage;
     if (rw_lineage_excludes(lineage, tables, rule))
         return false;
     bool on = rw_lineage_enables(lineage, options, tables, rule);
@@ -116,7 +115,7 @@ static void add_rules(const planner *self, const rw_bound_pack *pack, rw_map *na
                           .pack = pack,
                           .table = table};
         rw_map_add_named(names, arena, rule);
-        if (!is_selected(self, tables, table))
+        if (!rw_rule_is_selected(self->options, &plan->lineage, tables, table))
             continue;
         rule->phase = expansion
                           ? plan->phases.count - 1
@@ -222,6 +221,15 @@ static void check_pack(const planner *self, const rw_pack *tables) {
     }
 }
 
+void rw_check_globs(rw_trap *trap, const rw_options *options) {
+    for (size_t i = 0; i < options->given.count; i++) {
+        const rw_option *option = &options->given.items[i];
+        if (option->kind == RW_OPTION_ONLY || option->kind == RW_OPTION_DISABLE ||
+            option->kind == RW_OPTION_ENABLE)
+            rw_check_glob(trap, options, option->text);
+    }
+}
+
 static void check_options(const planner *self) {
     const rw_options *options = self->options;
     if (options->out_of_memory)
@@ -229,14 +237,9 @@ static void check_options(const planner *self) {
     RW_EACH_OPTION(option, options, RW_OPTION_PACK)
         check_pack(self, option->pack);
     self->plan->lineage = rw_lineage_of(&self->model->arena, options, self->plan->target);
-    for (size_t i = 0; i < options->given.count; i++) {
-        const rw_option *option = &options->given.items[i];
-        if (option->kind == RW_OPTION_ASSUME)
-            check_assumption(self, option->text);
-        if (option->kind == RW_OPTION_ONLY || option->kind == RW_OPTION_DISABLE ||
-            option->kind == RW_OPTION_ENABLE)
-            rw_check_glob(&self->model->trap, options, option->text);
-    }
+    RW_EACH_OPTION(option, options, RW_OPTION_ASSUME)
+        check_assumption(self, option->text);
+    rw_check_globs(&self->model->trap, options);
 }
 
 void rw_plan_make(rw_plan *plan, rw_model *model, const rw_options *options) {

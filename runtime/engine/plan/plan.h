@@ -68,3 +68,9 @@ const rw_table_param *rw_param_by_key(const rw_bound_op *op, const rw_table_vers
 bool rw_assumption_granted(const rw_options *options, const char *name, int64_t *number);
 
 const rw_option *rw_host_guard(const rw_options *options, const char *name);
+
+// As rw_check_glob, of each that chooses rules.
+void rw_check_globs(rw_trap *trap, const rw_options *options);
+
+bool rw_rule_is_selected(const rw_options *options, const rw_lineage *lineage,
+                         const rw_pack *tables, const rw_table_rule *rule);

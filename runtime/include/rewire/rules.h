@@ -34,6 +34,11 @@ typedef struct rw_entry {
     // The target that a rule's phase is for, that a DISABLE or ENABLE stands in, or that a TARGET
     // extends. NULL if there is none.
     const char *target;
+
+    // RW_ENTRY_RULE.
+    bool is_on;          // under the options of rw_options_list; or else, whether it has no `off`
+    const char *tunable; // the choice that it is part of, if it is a matter of speed; or NULL
+    double tolerance;    // by which it says that it rounds differently, or 0
 } rw_entry;
 
 typedef void rw_lister(void *payload, const rw_entry *entry);
@@ -42,6 +47,12 @@ typedef void rw_lister(void *payload, const rw_entry *entry);
 // that this names. Fails if the library cannot read the pack's tables.
 RW_API bool rw_pack_list(const rw_pack *pack, const char *rules, rw_lister *lister, void *payload,
                          rw_error *error);
+
+// Passes to `lister` each rule that a run with these options has, or would have with
+// rw_options_enable: not those that a later pack replaces, or that are for another target. Fails
+// on a target or a glob that names nothing.
+RW_API bool rw_options_list(const rw_options *options, rw_lister *lister, void *payload,
+                            rw_error *error);
 
 // ---- Testing
 
@@ -71,6 +82,14 @@ typedef struct rw_test_result {
     // private operators, the same with their bodies in their place. Otherwise NULL.
     const void *model, *expanded;
     size_t model_size, expanded_size;
+
+    double tolerance; // of the rule, or 0
+
+    // Of a `fires` example that fired, unless it is too large: the graph that the rule left, as the
+    // lines of a block. If the example failed, it states another. Otherwise NULL.
+    const char *graph;
+    bool states_graph;
+    rw_source_span body_end, end; // the last braces of its body, and of all of it
 } rw_test_result;
 
 typedef void rw_test_listener(void *payload, const rw_test_result *result);

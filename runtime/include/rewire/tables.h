@@ -330,6 +330,19 @@ typedef struct rw_table_rule {
     rw_index span;
 } rw_table_rule;
 
+typedef enum rw_note_kind {
+    RW_NOTE_TUNABLE,   // the rule named strings[subject] is part of the choice strings[a]
+    RW_NOTE_TOLERANCE, // that rule may round differently, by floats[a]
+    RW_NOTE_GRAPH, // example `subject` must come to be like expression a, which stands for its own
+    RW_NOTE_ENDS,  // the spans a and b are the last braces of that example's body, and of all of it
+} rw_note_kind;
+
+// What only some rules and examples have, and only tools read.
+typedef struct rw_table_note {
+    uint32_t kind;
+    rw_index subject, a, b;
+} rw_table_note;
+
 // Phases are listed in the order in which they run. The first is always "start".
 typedef struct rw_table_phase {
     rw_index name;
@@ -376,7 +389,8 @@ typedef struct rw_table_clause {
     X(rw_table_step, steps) X(rw_table_variable, variables) X(rw_table_rewrite, rewrites)          \
     X(rw_table_form, forms) X(rw_table_example, examples) X(rw_table_rule, rules)                  \
     X(rw_table_phase, phases) X(rw_table_assumption, assumptions) X(rw_index, targets)
-#define RW_PACK_TABLES_2(X) X(rw_table_meaning, meanings) X(rw_table_clause, clauses)
+#define RW_PACK_TABLES_2(X)                                                                        \
+    X(rw_table_meaning, meanings) X(rw_table_clause, clauses) X(rw_table_note, notes)
 #define RW_PACK_TABLES(X) RW_PACK_TABLES_1(X) RW_PACK_TABLES_2(X)
 // clang-format on
 

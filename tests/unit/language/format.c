@@ -8,6 +8,23 @@
 
 static const char *const layouts[][2] = {
     {"", ""},
+    {"set s=f16|ort . A;fn f(a,b=-1)=[g(a . x,.. m)for a,b in[1],c if a];",
+     "set s = f16 | ort.A; fn f(a, b = -1) = [g(a.x, ..m) for a, b in [1], c if a];\n"},
+    {"rule r {\nmatch a,b ...=F(x);\ntunable;\nmatch{x}\ntunable  n;\ntolerance "
+     "0.1;\nfires(x:f32){\nx\n}->{\nx\n}\nfires(){x}->{x}\n}",
+     "rule r {\n"
+     "    match   a, b... = F(x);\n"
+     "    tunable;\n"
+     "    match { x }\n"
+     "    tunable n;\n"
+     "    tolerance 0.1;\n"
+     "    fires   (x: f32) {\n"
+     "        x\n"
+     "    } -> {\n"
+     "        x\n"
+     "    }\n"
+     "    fires   () { x } -> { x }\n"
+     "}\n"},
     {"\xef\xbb\xbf\r\n\r\nimport  onnx ;// é \t\r\n\r\n\r\n\t/// Doc.\r\nfn f=1;",
      "import onnx; // é\n\n/// Doc.\nfn f = 1;\n"},
     {"rule r{match Neg (x:const T [..., D]?,.. rest);rewrite-x*-1;}",
