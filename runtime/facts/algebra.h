@@ -1,6 +1,7 @@
 // The inside of rw_dim: polynomials over atoms, their ranges, and what has been learned of them.
 #pragma once
 
+#include "runtime/facts/dim.h"
 #include "runtime/facts/interval.h"
 #include "runtime/graph/graph.h"
 

@@ -1,47 +1,10 @@
-// Symbolic integers, shapes, and the facts that are known of a value.
+// Arithmetic and proofs on symbolic integers.
 #pragma once
 
-#include <stdbool.h>
-
-#include "rewire/rewire.h"
-#include "rewire/tables.h"
+#include "runtime/graph/shape.h"
 #include "support/text.h"
 
-typedef struct rw_dims rw_dims;   // a model's symbols and polynomials, and what is proved of them
-typedef struct rw_terms rw_terms; // an interned polynomial with no constant term
-
-// A dimension, or an element of an integer tensor: `offset` plus `terms`.
-typedef struct rw_dim {
-    int64_t offset;
-    const rw_terms *terms;
-} rw_dim;
-
 typedef enum rw_truth { RW_FALSE, RW_TRUE, RW_UNPROVED } rw_truth;
-
-enum { RW_MAX_RANK = 32, RW_MAX_CONTENTS = 64 };
-
-// Shapes never change. If the rank is unknown, the address is the identity: two values that point
-// to the same shape have the same one.
-typedef struct rw_shape {
-    int rank; // -1 if unknown
-    rw_dim dims[];
-} rw_shape;
-
-// All zeros means that nothing is known.
-typedef struct rw_facts {
-    rw_type type; // RW_UNKNOWN too for what is not a tensor
-    uint32_t content_count;
-    const rw_shape *shape;
-    const rw_dim *contents; // of an integer or bool tensor of rank 0 or 1, if known
-} rw_facts;
-
-static inline rw_dim rw_dim_of(int64_t number) {
-    return (rw_dim){.offset = number};
-}
-
-static inline int rw_facts_rank(const rw_facts *facts) {
-    return facts->shape ? facts->shape->rank : -1;
-}
 
 rw_dims *rw_dims_new(rw_model *model);
 uint32_t rw_dims_lessons(const rw_dims *dims); // it grows whenever something is learned

@@ -1,35 +1,7 @@
 // Where facts come from, and how they grow.
 #include <string.h>
 
-#include "onnx-ml.pb-c.h"
 #include "runtime/facts/infer.h"
-
-// ---- Constants
-
-static const rw_dim *contents_of(rw_model *model, const rw_tensor *tensor) {
-    if (!(rw_type_is_integer(tensor->type) || tensor->type == RW_BOOL) || tensor->rank > 1 ||
-        tensor->count > RW_MAX_CONTENTS || tensor->storage != RW_IN_MEMORY)
-        return NULL;
-    rw_dim *contents = rw_arena_take(&model->arena, tensor->count, sizeof *contents);
-    for (size_t i = 0; i < tensor->count; i++) {
-        contents[i] = rw_dim_of(rw_element_int(tensor->type, tensor->data, i));
-        if (tensor->type == RW_U64 && contents[i].offset < 0)
-            return NULL;
-    }
-    return contents;
-}
-
-rw_facts rw_facts_of_tensor(rw_model *model, const rw_tensor *tensor) {
-    if (tensor->rank > RW_MAX_RANK)
-        return (rw_facts){.type = tensor->type};
-    rw_shape *shape =
-        rw_arena_take(&model->arena, 1, sizeof *shape + (size_t)tensor->rank * sizeof(rw_dim));
-    shape->rank = tensor->rank;
-    for (int i = 0; i < tensor->rank; i++)
-        shape->dims[i] = rw_dim_of(tensor->dims[i]);
-    const rw_dim *contents = contents_of(model, tensor);
-    return (rw_facts){tensor->type, contents ? (uint32_t)tensor->count : 0, shape, contents};
-}
 
 // ---- Refining
 
@@ -133,28 +105,18 @@ static rw_dim input_size(rw_dims *dims, const char *name) {
 }
 
 rw_facts rw_declared_facts(rw_inference *in, const rw_value *value) {
-    const Onnx__TypeProto *type = value->declared ? value->declared->type : NULL;
-    if (!type || type->value_case != ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE || !type->tensor_type)
+    if (!value->declared)
         return (rw_facts){0};
-    const Onnx__TypeProto__Tensor *tensor = type->tensor_type;
-    bool known_type = tensor->elem_type > 0 && tensor->elem_type < RW_TYPE_COUNT;
-    rw_facts facts = {.type = known_type ? (rw_type)tensor->elem_type : RW_UNKNOWN};
-    if (!tensor->shape || tensor->shape->n_dim > RW_MAX_RANK)
-        return facts;
+    rw_declaration declared = in->model->loader->declaration(value);
     rw_dim sizes[RW_MAX_RANK];
-    for (size_t i = 0; i < tensor->shape->n_dim; i++) {
-        const Onnx__TensorShapeProto__Dimension *dim = tensor->shape->dim[i];
-        bool named = dim->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM;
-        if (dim->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE &&
-            dim->dim_value >= 0)
-            sizes[i] = rw_dim_of(dim->dim_value);
-        else if (in->node)
-            sizes[i] = rw_unknown_size(in);
+    for (int i = 0; i < declared.rank; i++) {
+        rw_declared_size size = declared.sizes[i];
+        if (size.number >= 0)
+            sizes[i] = rw_dim_of(size.number);
         else
-            sizes[i] = input_size(in->dims, named ? dim->dim_param : NULL);
+            sizes[i] = in->node ? rw_unknown_size(in) : input_size(in->dims, size.name);
     }
-    facts.shape = rw_shape_of_dims(in, sizes, (int)tensor->shape->n_dim);
-    return facts;
+    return (rw_facts){.type = declared.type, .shape = rw_shape_of_dims(in, sizes, declared.rank)};
 }
 
 // ---- Graphs and nodes

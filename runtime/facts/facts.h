@@ -1,9 +1,8 @@
 // What is proved of each value: its type, its shape, and the contents of small integer tensors.
 #pragma once
 
+#include "runtime/facts/dim.h"
 #include "runtime/graph/graph.h"
-
-rw_facts rw_facts_of_tensor(rw_model *model, const rw_tensor *tensor);
 
 // Gives a graph's inputs their facts: those of the main graph from their declarations, those of a
 // body from its owner's operands, which must have their facts already.

@@ -1,9 +1,9 @@
 // Operators that make a tensor from sizes, numbers or attributes.
 #include "runtime/facts/infer.h"
-#include "runtime/io/io.h"
 
 static void constant(rw_inference *in) {
-    const rw_tensor *tensor = rw_constant_node_tensor(in->node);
+    const rw_loader *loader = in->model->loader;
+    const rw_tensor *tensor = loader ? loader->constant(in->node) : NULL;
     if (tensor)
         in->y = rw_facts_of_tensor(in->model, tensor);
 }

@@ -201,7 +201,7 @@ static const rw_tensor *make_result(rw_model *model, rw_fold_plan *plan) {
         result = recipe->sources[0].tensor;
         result.proto = NULL;
     } else if (rw_recipe_check(model, recipe)) {
-        result = (rw_tensor){.storage = RW_RECIPE, .recipe = rw_recipe_keep(model, recipe)};
+        rw_recipe_keep(model, recipe, &result);
     } else {
         return NULL;
     }

@@ -15,11 +15,3 @@ typedef enum rw_fold_outcome { RW_FOLDED, RW_FOLD_IMPOSSIBLE, RW_FOLD_TOO_LARGE 
 // results are recipes. A node that is invalid, or on which runtimes disagree, is
 // RW_FOLD_IMPOSSIBLE.
 rw_fold_outcome rw_fold(const rw_node *node, rw_fold_policy policy, const rw_tensor **results);
-
-// Computes an RW_RECIPE tensor for rw_tensor_stream.
-bool rw_recipe_stream(rw_model *model, const rw_tensor *tensor, rw_tensor_sink *sink,
-                      void *context);
-
-// Equal recipes compute equal bytes.
-uint64_t rw_recipe_hash(const rw_recipe *recipe);
-bool rw_recipe_equal(const rw_recipe *a, const rw_recipe *b);

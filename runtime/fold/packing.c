@@ -39,9 +39,8 @@ static rw_tensor *recoded(rw_model *model, const rw_tensor *source, rw_opcode co
                         .rank = source->rank,
                         .dims = source->dims,
                         .count = source->count,
-                        .size = size,
-                        .storage = RW_RECIPE,
-                        .recipe = rw_recipe_keep(model, &recipe)};
+                        .size = size};
+    rw_recipe_keep(model, &recipe, &result);
     if (size <= RW_SMALL_TENSOR) {
         result.data = size ? rw_tensor_bytes(model, &result, &model->arena) : "";
         result.storage = RW_IN_MEMORY;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/fold/lanes.h"
+#include "support/text.h"
 
 enum { BAND_BYTES = 256 << 10 }; // of output at a time: it should stay in the cache
 
@@ -111,13 +112,22 @@ static bool run(rw_model *model, stream *s) {
     return finished;
 }
 
-bool rw_recipe_stream(rw_model *model, const rw_tensor *tensor, rw_tensor_sink *sink,
-                      void *context) {
+static bool stream_tensor(rw_model *model, const rw_tensor *tensor, rw_tensor_sink *sink,
+                          void *context) {
     stream s = {.recipe = *tensor->recipe, .sink = sink, .context = context};
     bool finished = run(model, &s);
     if (s.refused) // it accepted the same ranges when it was folded
         rw_fail(&model->trap, RW_ERROR_FILE, "the model's weights changed after it was loaded");
     return finished;
+}
+
+static bool append(void *cursor, const void *bytes, size_t size) {
+    *(void **)cursor = rw_put_bytes(*(void **)cursor, bytes, size);
+    return true;
+}
+
+static void read_tensor(rw_model *model, const rw_tensor *tensor, void *bytes) {
+    stream_tensor(model, tensor, append, &bytes);
 }
 
 static bool discard(void *context, const void *bytes, size_t size) {
@@ -135,39 +145,16 @@ static uint64_t hash_source(uint64_t hash, const rw_fold_source *source) {
     const rw_tensor *tensor = &source->tensor;
     hash = rw_hash_bytes(hash, source->view.axes, (size_t)source->view.rank * sizeof(rw_fold_axis));
     hash = rw_hash_mix(hash, (uint64_t)source->view.offset);
-    switch (tensor->storage) {
-    case RW_IN_FILE: return rw_hash_mix(hash, tensor->offset);
-    case RW_RECIPE: return rw_hash_mix(hash, tensor->recipe->hash);
-    default: return rw_hash_bytes(hash, tensor->data, tensor->size);
-    }
-}
-
-const rw_recipe *rw_recipe_keep(rw_model *model, const rw_recipe *recipe) {
-    rw_arena *arena = &model->arena;
-    rw_recipe *kept = rw_arena_copy(arena, recipe, 1, sizeof *recipe);
-    kept->settings = rw_arena_copy(arena, kept->settings, kept->setting_count, sizeof(int64_t));
-    kept->sources = rw_arena_copy(arena, kept->sources, kept->source_count, sizeof(rw_fold_source));
-    kept->hash = rw_hash_bytes(kept->code, kept->settings, kept->setting_count * sizeof(int64_t));
-    for (size_t i = 0; i < kept->source_count; i++) {
-        rw_view *view = &kept->sources[i].view;
-        view->axes = rw_arena_copy(arena, view->axes, (size_t)view->rank, sizeof(rw_fold_axis));
-        kept->hash = hash_source(kept->hash, &kept->sources[i]);
-    }
-    return kept;
-}
-
-uint64_t rw_recipe_hash(const rw_recipe *recipe) {
-    return recipe->hash;
+    return tensor->storage == RW_IN_MEMORY ? rw_hash_bytes(hash, tensor->data, tensor->size)
+                                           : rw_hash_mix(hash, tensor->backing->hash(tensor));
 }
 
 static bool same_elements(const rw_tensor *a, const rw_tensor *b) {
     if (a->type != b->type || a->count != b->count || a->storage != b->storage)
         return false;
-    switch (a->storage) {
-    case RW_IN_FILE: return a->file == b->file && a->offset == b->offset;
-    case RW_RECIPE: return rw_recipe_equal(a->recipe, b->recipe);
-    default: return a->data == b->data || !a->size || memcmp(a->data, b->data, a->size) == 0;
-    }
+    if (a->storage != RW_IN_MEMORY)
+        return a->backing->equal(a, b);
+    return a->data == b->data || !a->size || memcmp(a->data, b->data, a->size) == 0;
 }
 
 static bool same_view(const rw_view *a, const rw_view *b) {
@@ -187,4 +174,32 @@ bool rw_recipe_equal(const rw_recipe *a, const rw_recipe *b) {
             !same_elements(&a->sources[i].tensor, &b->sources[i].tensor))
             return false;
     return true;
+}
+
+// ---- As a tensor
+
+static uint64_t hash_tensor(const rw_tensor *tensor) {
+    return tensor->recipe->hash;
+}
+
+static bool same_tensor(const rw_tensor *a, const rw_tensor *b) {
+    return rw_recipe_equal(a->recipe, b->recipe);
+}
+
+static const rw_backing backing = {stream_tensor, read_tensor, hash_tensor, same_tensor};
+
+void rw_recipe_keep(rw_model *model, const rw_recipe *recipe, rw_tensor *tensor) {
+    rw_arena *arena = &model->arena;
+    rw_recipe *kept = rw_arena_copy(arena, recipe, 1, sizeof *recipe);
+    kept->settings = rw_arena_copy(arena, kept->settings, kept->setting_count, sizeof(int64_t));
+    kept->sources = rw_arena_copy(arena, kept->sources, kept->source_count, sizeof(rw_fold_source));
+    kept->hash = rw_hash_bytes(kept->code, kept->settings, kept->setting_count * sizeof(int64_t));
+    for (size_t i = 0; i < kept->source_count; i++) {
+        rw_view *view = &kept->sources[i].view;
+        view->axes = rw_arena_copy(arena, view->axes, (size_t)view->rank, sizeof(rw_fold_axis));
+        kept->hash = hash_source(kept->hash, &kept->sources[i]);
+    }
+    tensor->storage = RW_RECIPE;
+    tensor->backing = &backing;
+    tensor->recipe = kept;
 }

@@ -84,5 +84,8 @@ bool rw_recipe_check(rw_model *model, const rw_recipe *recipe);
 // scratch memory, which the caller rewinds.
 bool rw_recipe_compute(rw_model *model, rw_recipe *recipe, void *out);
 
-// A copy that lasts as long as the model.
-const rw_recipe *rw_recipe_keep(rw_model *model, const rw_recipe *recipe);
+// Makes a tensor an RW_RECIPE, with a copy of the recipe that lasts as long as the model.
+void rw_recipe_keep(rw_model *model, const rw_recipe *recipe, rw_tensor *tensor);
+
+// Equal recipes compute equal bytes.
+bool rw_recipe_equal(const rw_recipe *a, const rw_recipe *b);

@@ -2,7 +2,7 @@
 // repeating are all views, so one copying loop serves them all.
 #pragma once
 
-#include "runtime/facts/dim.h"
+#include "runtime/graph/shape.h"
 
 typedef struct rw_fold_axis {
     int64_t size, step; // in elements

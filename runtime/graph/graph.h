@@ -3,9 +3,8 @@
 #pragma once
 
 #include "rewire/rewire.h"
-#include "runtime/facts/dim.h"
 #include "runtime/graph/opcodes.h"
-#include "runtime/graph/tensor.h"
+#include "runtime/graph/shape.h"
 #include "support/map.h"
 
 typedef struct rw_graph rw_graph;
@@ -130,6 +129,13 @@ typedef struct rw_opset {
     int64_t version;
 } rw_opset;
 
+// What only the code that loaded a model can do for it.
+typedef struct rw_loader {
+    rw_declaration (*declaration)(const rw_value *value); // for one that has `declared`
+    const rw_tensor *(*constant)(const rw_node *node);    // of a Constant, or NULL if it has none
+    void (*close)(rw_io *io);
+} rw_loader;
+
 struct rw_model {
     rw_trap trap;
     rw_arena arena;
@@ -142,6 +148,7 @@ struct rw_model {
     rw_map op_names, constants, nodes;
     uint32_t value_count, node_count, visit;
     rw_dims *dims;
+    const rw_loader *loader; // NULL, like `io`, unless the model was loaded
     rw_io *io;
     rw_cancel *cancel;
     void *cancel_payload;

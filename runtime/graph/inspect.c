@@ -1,5 +1,5 @@
 // The public, read-only view of the graph.
-#include "runtime/print/print.h"
+#include "runtime/graph/graph.h"
 
 const rw_node *rw_model_next_node(const rw_model *model, const rw_node *node) {
     return node ? node->next : model->graph->first;
@@ -57,14 +57,6 @@ int rw_value_rank(const rw_value *value) {
     return rw_facts_rank(&value->facts);
 }
 
-int64_t rw_value_dim(const rw_value *value, int axis) {
-    int64_t size = 0;
-    return axis >= 0 && axis < rw_value_rank(value) &&
-                   rw_dim_number(value->facts.shape->dims[axis], &size)
-               ? size
-               : -1;
-}
-
 size_t rw_value_users(const rw_value *value, const rw_node **users, size_t capacity) {
     size_t count = 0;
     RW_EACH_USE(use, value) {
@@ -75,16 +67,4 @@ size_t rw_value_users(const rw_value *value, const rw_node **users, size_t capac
         count++;
     }
     return count;
-}
-
-size_t rw_node_describe(const rw_node *node, char *buffer, size_t size) {
-    rw_text text = rw_text_over(buffer, size);
-    rw_print_node(&text, node);
-    return text.length;
-}
-
-size_t rw_value_describe(const rw_value *value, char *buffer, size_t size) {
-    rw_text text = rw_text_over(buffer, size);
-    rw_print_operand(&text, value);
-    return text.length;
 }

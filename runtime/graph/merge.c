@@ -1,8 +1,7 @@
 // Equal constants and equal nodes exist once. Equality is of bits, so 0.0 and -0.0 stay apart.
 #include <string.h>
 
-#include "runtime/facts/facts.h"
-#include "runtime/fold/fold.h"
+#include "runtime/graph/graph.h"
 
 static bool same_bytes(const void *a, const void *b, size_t size) {
     return size == 0 || memcmp(a, b, size) == 0;
@@ -13,9 +12,8 @@ static uint64_t hash_tensor(const rw_tensor *tensor) {
         rw_hash_bytes(tensor->type, tensor->dims, (size_t)tensor->rank * sizeof(int64_t));
     switch (tensor->storage) {
     case RW_IN_MEMORY: return rw_hash_bytes(hash, tensor->data, tensor->size);
-    case RW_IN_FILE: return rw_hash_mix(rw_hash_mix(hash, (uintptr_t)tensor->file), tensor->offset);
-    case RW_RECIPE: return rw_hash_mix(hash, rw_recipe_hash(tensor->recipe));
-    default: return rw_hash_mix(hash, (uintptr_t)tensor);
+    case RW_OPAQUE: return rw_hash_mix(hash, (uintptr_t)tensor);
+    default: return rw_hash_mix(hash, tensor->backing->hash(tensor));
     }
 }
 
@@ -25,9 +23,8 @@ static bool same_tensor(const rw_tensor *a, const rw_tensor *b) {
         return false;
     switch (a->storage) {
     case RW_IN_MEMORY: return same_bytes(a->data, b->data, a->size);
-    case RW_IN_FILE: return a->file == b->file && a->offset == b->offset;
-    case RW_RECIPE: return rw_recipe_equal(a->recipe, b->recipe);
-    default: return a == b;
+    case RW_OPAQUE: return a == b;
+    default: return a->backing->equal(a, b);
     }
 }
 

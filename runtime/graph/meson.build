@@ -4,6 +4,7 @@ runtime_sources += files(
   'merge.c',
   'model.c',
   'order.c',
+  'shape.c',
   'snapshot.c',
   'tensor.c',
   'verify.c',

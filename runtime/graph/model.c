@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "runtime/graph/graph.h"
-#include "runtime/io/io.h"
 #include "support/os.h"
 
 const char *rw_version(void) {
@@ -20,7 +19,8 @@ rw_model *rw_model_new(void) {
 void rw_model_free(rw_model *model) {
     if (!model)
         return;
-    rw_io_close(model->io);
+    if (model->loader)
+        model->loader->close(model->io);
     rw_arena_free(&model->scratch);
     rw_arena_free(&model->arena);
     free(model);

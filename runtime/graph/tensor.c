@@ -3,10 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "runtime/fold/fold.h"
-#include "runtime/io/io.h"
-#include "support/text.h"
-
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are used as ONNX stores them");
 
 static const struct {
@@ -143,35 +139,14 @@ bool rw_tensor_stream(rw_model *model, const rw_tensor *tensor, rw_tensor_sink *
                       void *context) {
     if (tensor->storage == RW_IN_MEMORY)
         return sink(context, tensor->data, tensor->size);
-    if (tensor->storage == RW_RECIPE)
-        return rw_recipe_stream(model, tensor, sink, context);
-
-    enum { PIECE = 3 << 16 }; // a multiple of every element's width
-    rw_arena_mark mark = model->scratch;
-    void *buffer = rw_arena_take(&model->scratch, tensor->size < PIECE ? tensor->size : PIECE, 1);
-    bool going = true;
-    for (size_t done = 0; going && done < tensor->size; done += PIECE) {
-        size_t size = tensor->size - done < PIECE ? tensor->size - done : PIECE;
-        rw_file_read(model, tensor->file, tensor->offset + done, buffer, size);
-        going = sink(context, buffer, size);
-    }
-    rw_arena_rewind(&model->scratch, mark);
-    return going;
-}
-
-static bool append(void *cursor, const void *bytes, size_t size) {
-    *(void **)cursor = rw_put_bytes(*(void **)cursor, bytes, size);
-    return true;
+    return tensor->backing->stream(model, tensor, sink, context);
 }
 
 const void *rw_tensor_bytes(rw_model *model, const rw_tensor *tensor, rw_arena *arena) {
     if (tensor->storage == RW_IN_MEMORY)
         return tensor->data;
-    void *bytes = rw_arena_take(arena, tensor->size, 1), *cursor = bytes;
-    if (tensor->storage == RW_IN_FILE)
-        rw_file_read(model, tensor->file, tensor->offset, bytes, tensor->size);
-    else
-        rw_recipe_stream(model, tensor, append, &cursor);
+    void *bytes = rw_arena_take(arena, tensor->size, 1);
+    tensor->backing->read(model, tensor, bytes);
     return bytes;
 }
 

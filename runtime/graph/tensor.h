@@ -8,6 +8,7 @@
 #include "rewire/tables.h"
 #include "support/arena.h"
 
+typedef struct rw_backing rw_backing;
 typedef struct rw_file rw_file;     // defined by runtime/io
 typedef struct rw_recipe rw_recipe; // defined by runtime/fold
 struct Onnx__TensorProto;
@@ -29,8 +30,9 @@ typedef struct rw_tensor {
     size_t count; // elements
     size_t size;  // bytes, laid out as TensorProto.raw_data
     rw_storage storage;
-    const void *data; // RW_IN_MEMORY: aligned for the element type
-    rw_file *file;    // RW_IN_FILE
+    const void *data;          // RW_IN_MEMORY: aligned for the element type
+    const rw_backing *backing; // RW_IN_FILE and RW_RECIPE
+    rw_file *file;             // RW_IN_FILE
     uint64_t offset;
     const rw_recipe *recipe;         // RW_RECIPE
     struct Onnx__TensorProto *proto; // what it was loaded from, if anything
@@ -62,6 +64,15 @@ double rw_rounded(double number, rw_type precision);
 typedef bool rw_tensor_sink(void *context, const void *bytes, size_t size);
 bool rw_tensor_stream(rw_model *model, const rw_tensor *tensor, rw_tensor_sink *sink,
                       void *context);
+
+// How runtime/io and runtime/fold give the bytes of a tensor that is not in memory.
+struct rw_backing {
+    bool (*stream)(rw_model *model, const rw_tensor *tensor, rw_tensor_sink *sink, void *context);
+    void (*read)(rw_model *model, const rw_tensor *tensor, void *bytes); // all of them
+    // These read no byte, so tensors that are not `equal` may still hold the same.
+    uint64_t (*hash)(const rw_tensor *tensor);
+    bool (*equal)(const rw_tensor *a, const rw_tensor *b);
+};
 
 // All of a tensor's bytes: its own if it is in memory, or else a copy in `arena`.
 const void *rw_tensor_bytes(rw_model *model, const rw_tensor *tensor, rw_arena *arena);

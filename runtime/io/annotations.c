@@ -1,6 +1,7 @@
 // Declared shapes are often left over from other input sizes. A runtime trusts them, and a
 // rewritten graph can lean on one that the original did not, so only what the facts confirm is
 // saved.
+#include "runtime/facts/dim.h"
 #include "runtime/io/export.h"
 
 typedef Onnx__TensorShapeProto__Dimension declared_dim;

@@ -5,6 +5,7 @@
 
 #include "runtime/graph/graph.h"
 #include "runtime/io/state.h"
+#include "support/text.h"
 
 // ---- Attributes
 

@@ -1,5 +1,6 @@
 #include "runtime/io/declarations.h"
 
+#include "runtime/facts/dim.h"
 #include "runtime/io/export.h"
 
 #define DIM_CASE(name) ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_##name
@@ -14,12 +15,13 @@ static Onnx__TypeProto__Tensor *tensor_type(const Onnx__ValueInfoProto *info) {
                                                                            : NULL;
 }
 
-static rw_declaration read_declaration(const Onnx__ValueInfoProto *info) {
+static rw_declaration read_message(const Onnx__ValueInfoProto *info) {
     const Onnx__TypeProto__Tensor *tensor = tensor_type(info);
     rw_declaration found = {.rank = -1};
-    if (!tensor || tensor->elem_type <= 0 || tensor->elem_type >= RW_TYPE_COUNT)
+    if (!tensor)
         return found;
-    found.type = (rw_type)tensor->elem_type;
+    if (tensor->elem_type > 0 && tensor->elem_type < RW_TYPE_COUNT)
+        found.type = (rw_type)tensor->elem_type;
     if (tensor->shape && tensor->shape->n_dim <= RW_MAX_RANK)
         found.rank = (int)tensor->shape->n_dim;
     for (int axis = 0; axis < found.rank; axis++) {
@@ -31,6 +33,15 @@ static rw_declaration read_declaration(const Onnx__ValueInfoProto *info) {
             found.sizes[axis].name = dim->dim_param;
     }
     return found;
+}
+
+rw_declaration rw_declaration_as_written(const rw_value *value) {
+    return read_message(value->declared);
+}
+
+static rw_declaration read_declaration(const Onnx__ValueInfoProto *info) {
+    rw_declaration found = read_message(info);
+    return found.type ? found : (rw_declaration){.rank = -1};
 }
 
 static Onnx__TensorShapeProto *write_shape(rw_arena *arena, const Onnx__TensorShapeProto *old,

@@ -4,19 +4,6 @@
 
 #include "runtime/graph/graph.h"
 
-typedef struct rw_declared_size {
-    int64_t number;   // -1 if the size is free
-    const char *name; // of a free size; NULL if it has none
-} rw_declared_size;
-
-#define RW_FREE_SIZE ((rw_declared_size){.number = -1})
-
-typedef struct rw_declaration {
-    rw_type type; // RW_UNKNOWN if there is none, or it is not a tensor's
-    int rank;     // -1 if there is no shape
-    rw_declared_size sizes[RW_MAX_RANK];
-} rw_declaration;
-
 rw_declaration rw_value_declaration(const rw_value *value);
 rw_declaration rw_output_declaration(const rw_model *model, size_t index);
 const char *rw_output_name(const rw_model *model, size_t index);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/facts/dim.h"
 #include "runtime/io/declarations.h"
 #include "runtime/io/export.h"
 #include "runtime/io/functions.h"

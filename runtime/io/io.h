@@ -6,6 +6,12 @@
 // Reads a range of a file that holds weights. Fails if it is not all there.
 void rw_file_read(rw_model *model, rw_file *file, uint64_t offset, void *buffer, size_t size);
 
+// That of an RW_IN_FILE tensor.
+extern const rw_backing rw_file_backing;
+
+// A value's declaration, with its shape even if its type is unknown.
+rw_declaration rw_declaration_as_written(const rw_value *value);
+
 // Closes a model's files and releases what else it holds outside its arenas. `io` may be NULL.
 void rw_io_close(rw_io *io);
 

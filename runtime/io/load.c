@@ -19,11 +19,14 @@ static void import_opsets(rw_model *model) {
         rw_model_import(model, proto->opset_import[i]->domain, proto->opset_import[i]->version);
 }
 
+static const rw_loader loader = {rw_declaration_as_written, rw_constant_node_tensor, rw_io_close};
+
 static bool fill(rw_model *model, const request *from, rw_error *error) {
     if (RW_CAUGHT(&model->trap, error))
         return false;
     rw_io *io = model->io = RW_NEW(&model->arena, rw_io);
     io->work.trap = &model->trap;
+    model->loader = &loader;
     if (from->path)
         rw_source_open(model, from->path);
     else

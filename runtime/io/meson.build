@@ -20,6 +20,7 @@ runtime_sources += files(
   'output.c',
   'replace.c',
   'save.c',
+  'stored.c',
   'tensors.c',
   'wire.c',
 )

@@ -87,6 +87,7 @@ rw_tensor *rw_file_range(rw_model *model, rw_file *file, uint64_t offset, uint64
                          .count = size,
                          .size = size,
                          .storage = RW_IN_FILE,
+                         .backing = &rw_file_backing,
                          .file = file,
                          .offset = offset};
     return range;

@@ -91,6 +91,7 @@ static void use_payload(rw_model *model, rw_tensor *tensor, rw_payload payload) 
         return;
     }
     tensor->storage = RW_IN_FILE;
+    tensor->backing = &rw_file_backing;
     tensor->file = payload.bytes->file;
     tensor->offset = payload.bytes->offset;
 }

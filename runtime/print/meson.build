@@ -1,1 +1,1 @@
-runtime_sources += files('listing.c', 'origins.c', 'print.c')
+runtime_sources += files('describe.c', 'listing.c', 'origins.c', 'print.c')

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/graph/graph.h"
+#include "support/text.h"
 
 // Traces the sizes that are new since the last call, while the nodes that gave them are still
 // there.

@@ -1,6 +1,7 @@
 // Nodes and values in .rw notation, such that a printed node is a pattern that matches it.
 #pragma once
 
+#include "runtime/facts/dim.h"
 #include "runtime/graph/graph.h"
 
 // The shortest text that `precision` reads back as the same number.

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "runtime/engine/interface/interface.h"
+#include "support/text.h"
 
 enum { LONGEST_LIST = 600 };
 

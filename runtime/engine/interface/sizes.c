@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/engine/interface/interface.h"
+#include "support/text.h"
 
 // ---- Whole shapes
 

@@ -1,6 +1,7 @@
 // The values of the rule language, as the matcher's slots and the evaluator hold them.
 #pragma once
 
+#include "runtime/facts/dim.h"
 #include "runtime/graph/graph.h"
 
 typedef enum rw_datum_kind {

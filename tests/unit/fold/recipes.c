@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "runtime/fold/recipe.h"
 #include "runtime/io/file.h"
 #include "tests/unit/fold/nodes.h"
 
@@ -8,6 +9,7 @@
 static rw_value *stored(const rw_value *value) {
     rw_tensor *tensor = rw_arena_copy(&model->arena, value->constant, 1, sizeof *tensor);
     tensor->storage = RW_IN_FILE;
+    tensor->backing = &rw_file_backing;
     tensor->file = rw_file_in_memory(&model->arena, tensor->data, tensor->size);
     tensor->data = NULL;
     return value_of(tensor);
@@ -98,7 +100,7 @@ START_TEST(equal_recipes_are_recognized) {
     rw_value *weight = stored(TENSOR(F32, 40, 40)), *other = stored(TENSOR(F32, 40, 40));
     const rw_recipe *first = scaled_transpose(weight, 0), *again = scaled_transpose(weight, 0);
     ck_assert(rw_recipe_equal(first, again));
-    ck_assert_uint_eq(rw_recipe_hash(first), rw_recipe_hash(again));
+    ck_assert_uint_eq(first->hash, again->hash);
     ck_assert(!rw_recipe_equal(first, scaled_transpose(weight, -0.0)));
     ck_assert(!rw_recipe_equal(first, scaled_transpose(other, 0)));
     ck_assert(!rw_recipe_equal(FOLD(NODE(Add, weight, TENSOR(F32, 40, 1)))->constant->recipe,

@@ -1,5 +1,7 @@
 #include "tests/unit/io/fixture.h"
 
+#include "support/text.h"
+
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
