@@ -25,7 +25,7 @@ struct session {
     // One run of the rules.
     rw_options *options;
     rw_model *model;
-    rw_recorder *recorders[RW_RECORD_EVENTS + 1]; // by kind
+    rw_recorder *recorders[RW_RECORD_PAGE + 1]; // by kind
 };
 
 typedef struct command {

@@ -107,13 +107,19 @@ static bool record_to_file(struct session *session, rw_record kind, const char *
            (output_open(file, path, error) && record(session, kind, NULL, file->stream, error));
 }
 
+static rw_record report_kind(const char *path) {
+    bool is_page = path && (rw_os_glob_matches("*.[Hh][Tt][Mm][Ll]", path) ||
+                            rw_os_glob_matches("*.[Hh][Tt][Mm]", path));
+    return is_page ? RW_RECORD_PAGE : RW_RECORD_REPORT;
+}
+
 // The trace of a run that fails is kept, since it shows why.
 static const rw_stats *rewrite(struct session *session, const struct request *request, FILE *log,
                                rw_error *error) {
     struct output report = {0}, trace = {0};
     const rw_stats *stats = NULL;
     if ((!request->verbose || record(session, RW_RECORD_REWRITES, NULL, log, error)) &&
-        record_to_file(session, RW_RECORD_REPORT, request->report, &report, error) &&
+        record_to_file(session, report_kind(request->report), request->report, &report, error) &&
         record_to_file(session, RW_RECORD_EVENTS, request->trace, &trace, error))
         stats = rewrite_model(session, error);
     if (!output_commit(&trace, stats ? error : NULL) || (stats && !output_commit(&report, error)))
@@ -162,6 +168,7 @@ const command optimize_command = {
     "output\n" SELECTION_HELP "  --dry-run           print the summary, and save nothing\n"
     "  -v, --verbose       print each rewrite\n"
     "  --report FILE.json  write each rule's counts and time, and the operators' counts\n"
+    "  --report FILE.html  write a page of the operators, the rewrites and the nearest misses\n"
     "  --trace FILE.jsonl  write every event\n"
     "  --verify-graph      check the graph after each rewrite, which is slow\n",
     run,

@@ -1,7 +1,7 @@
 """Rewrite ONNX graphs by rules."""
 
 from rewire import _native
-from rewire._api import Result, describe, explain, find, optimize
+from rewire._api import Result, describe, explain, find, optimize, report
 from rewire._errors import (
     CancelledError,
     Error,
@@ -36,6 +36,7 @@ __all__ = [
     "find",
     "format_rules",
     "optimize",
+    "report",
     "rules",
     "run_examples",
 ]

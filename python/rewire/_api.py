@@ -89,20 +89,18 @@ def explain(
 
     With no `rule`, it ranks the most promising misses of all rules.
     """
-    pieces: list[bytes] = []
     with Run() as run:
         run.configure(options)
         if tracer is not None:
             run.add_tracer(tracer, events)
-        writer = run.writer(pieces)
-        glob = None if rule is None else encode(rule)
-        recorder = run.own(
-            run.c.rw_recorder_new(run.options, _native.RECORD_EXPLANATION, glob, writer, None),
-            run.c.rw_recorder_free,
-        )
-        stats = run.optimize(model)
-        run.call(run.c.rw_recorder_finish, recorder, run.model, stats)
-    return decode(b"".join(pieces))
+        return run.record(model, _native.RECORD_EXPLANATION, rule)
+
+
+def report(model: Model, **options: Unpack[Options]) -> str:
+    """The HTML page of `rewire optimize --report FILE.html`. No model is saved."""
+    with Run() as run:
+        run.configure(options)
+        return run.record(model, _native.RECORD_PAGE)
 
 
 def find(

@@ -156,6 +156,18 @@ class Run(Session):
         self.load(model)
         return int(self.call(self.c.rw_optimize, self.model, self.options))
 
+    def record(self, model: Model, kind: int, rules: str | None = None) -> str:
+        """Optimizes, and returns the text of one of the library's recorders."""
+        pieces: list[bytes] = []
+        glob = None if rules is None else encode(rules)
+        recorder = self.own(
+            self.c.rw_recorder_new(self.options, kind, glob, self.writer(pieces), None),
+            self.c.rw_recorder_free,
+        )
+        stats = self.optimize(model)
+        self.call(self.c.rw_recorder_finish, recorder, self.model, stats)
+        return decode(b"".join(pieces))
+
     def to_bytes(self) -> bytes:
         size = ctypes.c_size_t()
 

@@ -76,15 +76,14 @@ static const char *describe_miss(rw_recorder *self, const rw_event *miss) {
                            rw_loss_text(self, miss, "  "));
 }
 
-// A node's name, or if it has none, its result.
-static const char *place_of(rw_recorder *self, const rw_node *node) {
+const char *rw_place_of(rw_recorder *self, const rw_node *node) {
     const rw_value *result = rw_node_output(node, 0);
     const char *name = rw_node_name(node);
     return *name || !result ? rw_quoted(self, name) : rw_value_text(self, result);
 }
 
 static const char *describe_match(rw_recorder *self, const rw_event *match) {
-    const char *text = rw_arena_format(&self->scratch, "at %s\n", place_of(self, match->root));
+    const char *text = rw_arena_format(&self->scratch, "at %s\n", rw_place_of(self, match->root));
     size_t size = strlen(text) + 1;
     const char **lines = RW_ARRAY(&self->scratch, const char *, match->binding_count);
     for (size_t i = 0; i < match->binding_count; i++) {
@@ -99,19 +98,21 @@ static const char *describe_match(rw_recorder *self, const rw_event *match) {
     return whole;
 }
 
-static void listen(rw_recorder *self, const rw_event *event) {
+void rw_explain_event(rw_recorder *self, const rw_event *event) {
     rw_outcome *outcome = rw_survey_note(self, event);
     if (!outcome)
         return;
     const char *text = event->kind == RW_EVENT_MISS       ? describe_miss(self, event)
                        : self->kind == &rw_matches_record ? describe_match(self, event)
-                                                          : place_of(self, event->root);
+                                                          : rw_place_of(self, event->root);
     outcome->text = rw_recorder_keep(self, text);
+    if (event->kind == RW_EVENT_MISS)
+        outcome->reason = rw_recorder_keep(self, rw_miss_reason(self, event));
 }
 
 // ---- The whole
 
-static void put_miss(rw_recorder *self, const rw_outcome *miss) {
+void rw_put_miss(rw_recorder *self, const rw_outcome *miss) {
     const rw_event *event = &miss->event;
     rw_put_format(self, "  %s, at %zu node%s, with %zu of %zu matched", rw_miss_title(event),
                   miss->alike, rw_plural(miss->alike), event->matched_count, event->pattern_count);
@@ -146,7 +147,7 @@ static void put_rule(rw_recorder *self, const rw_findings *rule, size_t most_mis
     rw_put(self, rw_legend_text(self, rw_end_copy(self), "  "));
     for (size_t i = 0; i < rule->misses.count && i < most_misses; i++) {
         rw_put(self, i ? "\n" : "");
-        put_miss(self, rule->misses.items[i]);
+        rw_put_miss(self, rule->misses.items[i]);
     }
     rw_put(self, rule->misses.count && most_misses ? "\n" : "");
 }
@@ -178,7 +179,7 @@ static void put_ranking(rw_recorder *self, const rw_survey *survey, const rw_sta
             continue;
         rw_put_format(self, "%s\n%s:\n", shown++ ? "" : "\nThe most promising misses:\n",
                       rw_plain(self, rule->name));
-        put_miss(self, rule->misses.items[0]);
+        rw_put_miss(self, rule->misses.items[0]);
     }
     rw_put(self, shown ? "" : "No miss came near. Name a rule to see all of its misses.\n");
 }
@@ -204,12 +205,12 @@ static void put_matches(rw_recorder *self, const rw_stats *stats) {
             rule.misses.count = 0;
         put_counts(self, &rule);
         if (rule.misses.count)
-            put_miss(self, rule.misses.items[0]);
+            rw_put_miss(self, rule.misses.items[0]);
     }
     rw_put_untried(self, &survey->rule_names, stats);
 }
 
-const rw_record_kind rw_explanation_record = {sizeof(rw_survey), RW_ATTEMPTS, listen,
+const rw_record_kind rw_explanation_record = {sizeof(rw_survey), RW_ATTEMPTS, rw_explain_event,
                                               put_explanation, rw_survey_overhear};
-const rw_record_kind rw_matches_record = {sizeof(rw_survey), RW_ATTEMPTS, listen, put_matches,
-                                          rw_survey_overhear};
+const rw_record_kind rw_matches_record = {sizeof(rw_survey), RW_ATTEMPTS, rw_explain_event,
+                                          put_matches, rw_survey_overhear};

@@ -10,6 +10,7 @@ typedef struct rw_outcome {
     rw_findings *rule;
     rw_event event; // its matched nodes and `span` still hold; its other pointers may not
     const char *text;
+    const char *reason;       // of a miss, if `text` is that of `rewire explain`
     const char *rewritten_by; // the rule that later took most of its nodes away
     size_t alike;             // misses that it stands for, itself included
 } rw_outcome;
@@ -47,6 +48,15 @@ bool rw_miss_is_hopeless(const rw_event *miss);
 // Whether a miss is worth showing to someone who did not ask about its rule.
 bool rw_miss_is_promising(const rw_outcome *miss);
 
-// What went wrong, in a few words and then in full. (explain.c)
+// ---- explain.c
+
+// Notes an event, and gives its outcome the text that `rewire explain` shows.
+void rw_explain_event(rw_recorder *self, const rw_event *event);
+void rw_put_miss(rw_recorder *self, const rw_outcome *miss);
+
+// A node's name, or if it has none, its result.
+const char *rw_place_of(rw_recorder *self, const rw_node *node);
+
+// What went wrong, in a few words and then in full.
 const char *rw_miss_title(const rw_event *miss);
 const char *rw_miss_reason(rw_recorder *self, const rw_event *miss);

@@ -1,2 +1,2 @@
-runtime_sources += files('explain.c', 'findings.c', 'json.c', 'picture.c', 'recorder.c',
+runtime_sources += files('explain.c', 'findings.c', 'json.c', 'page.c', 'picture.c', 'recorder.c',
                          'rewrites.c', 'untried.c', )

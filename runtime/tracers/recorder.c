@@ -10,8 +10,23 @@
 
 // ---- Text
 
+static void put_html(const rw_recorder *self, const char *text) {
+    for (;;) {
+        size_t length = strcspn(text, "<&");
+        self->writer(self->payload, text, length);
+        if (!text[length])
+            return;
+        const char *entity = text[length] == '<' ? "&lt;" : "&amp;";
+        self->writer(self->payload, entity, strlen(entity));
+        text += length + 1;
+    }
+}
+
 void rw_put(rw_recorder *self, const char *text) {
-    self->writer(self->payload, text, strlen(text));
+    if (self->kind == &rw_page_record)
+        put_html(self, text);
+    else
+        self->writer(self->payload, text, strlen(text));
     for (; self->is_copying && *text; text++)
         RW_PUSH(&self->arena, &self->copy, *text);
 }
@@ -130,9 +145,9 @@ static bool allocate(rw_recorder *self, const char *rules) {
 
 rw_recorder *rw_recorder_new(rw_options *options, rw_record record, const char *rules,
                              rw_writer *writer, void *payload) {
-    static const rw_record_kind *const kinds[] = {&rw_explanation_record, &rw_picture_record,
-                                                  &rw_matches_record,     &rw_rewrites_record,
-                                                  &rw_report_record,      &rw_events_record};
+    static const rw_record_kind *const kinds[] = {
+        &rw_explanation_record, &rw_picture_record, &rw_matches_record, &rw_rewrites_record,
+        &rw_report_record,      &rw_events_record,  &rw_page_record};
     rw_recorder *self = options ? malloc(sizeof *self) : NULL;
     if (!self)
         return NULL;

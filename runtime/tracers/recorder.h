@@ -19,7 +19,7 @@ typedef struct rw_record_kind {
 enum { RW_ATTEMPTS = RW_MISSES | RW_MATCHES | RW_REWRITES };
 
 extern const rw_record_kind rw_explanation_record, rw_picture_record, rw_matches_record,
-    rw_rewrites_record, rw_report_record, rw_events_record;
+    rw_rewrites_record, rw_report_record, rw_events_record, rw_page_record;
 
 struct rw_recorder {
     rw_trap trap;
@@ -38,6 +38,7 @@ struct rw_recorder {
     void *payload;
 };
 
+// In a page, these escape what would be markup.
 void rw_put(rw_recorder *self, const char *text);
 void rw_put_format(rw_recorder *self, const char *format, ...) RW_PRINTF(2, 3);
 

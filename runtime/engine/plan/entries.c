@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include <string.h>
+
 #include "runtime/engine/plan/plan.h"
 
 enum { MOST_ROOTS = 256 };
@@ -179,4 +181,40 @@ bool rw_options_list(const rw_options *options, rw_lister *lister, void *payload
     bool listed = try_listing(&arena, options, lister, payload, error);
     rw_arena_free(&arena);
     return listed;
+}
+
+// ---- Source
+
+// A span on the first line after `above` that the tables hold, or NULL.
+static const rw_table_span *line_below(const rw_pack *pack, const rw_table_span *above) {
+    const rw_table_span *below = NULL;
+    for (const rw_table_span *at = pack->spans; at < pack->spans + pack->spans_count; at++)
+        if (at->file == above->file && at->line > above->line && (!below || at->line < below->line))
+            below = at;
+    return below;
+}
+
+// A rule ends where the indentation does.
+static void print_source(rw_text *text, const rw_pack *pack, const rw_table_span *line) {
+    enum { MOST_LINES = 200 };
+    rw_text_add_printable(text, pack->strings[line->file]);
+    size_t margin = strspn(pack->strings[line->text], " \t");
+    for (size_t count = 0; line && count < MOST_LINES; count++, line = line_below(pack, line)) {
+        const char *written = pack->strings[line->text];
+        size_t indent = strspn(written, " \t");
+        if (count && indent <= margin)
+            break;
+        rw_text_format(text, "\n%5u | %.*s", line->line, (int)indent, written);
+        rw_text_add_printable(text, written + indent);
+    }
+    rw_text_add(text, "\n");
+}
+
+size_t rw_pack_source(const rw_pack *pack, const char *rule, char *buffer, size_t size) {
+    rw_text text = rw_text_over(buffer, size);
+    for (size_t i = 0; rw_pack_is_readable(pack, NULL) && !text.length && i < pack->rules_count;
+         i++)
+        if (strcmp(pack->strings[pack->rules[i].name], rule) == 0)
+            print_source(&text, pack, &pack->spans[pack->rules[i].span]);
+    return text.length;
 }

@@ -14,6 +14,7 @@ typedef enum rw_record {
     RW_RECORD_REWRITES,    // each rewrite, as it happens: rewire optimize -v
     RW_RECORD_REPORT,      // counts and times, as JSON: --report
     RW_RECORD_EVENTS,      // each event as it happens, as a line of JSON: --trace
+    RW_RECORD_PAGE,        // operators, rewrites and nearest misses, as HTML: --report FILE.html
 } rw_record;
 
 // Adds a recorder to the tracers of `options`, which then serve for one run. If `rules` is not
