@@ -23,6 +23,7 @@ compiler = static_library(
     'program/kind.c',
     'program/load.c',
     'program/operators.c',
+    'program/outline.c',
     'program/sets.c',
     'program/signatures.c',
     'program/targets.c',

@@ -14,6 +14,10 @@ static const char *const code_names[] = {
 #undef X
 };
 
+const char *rw_code_name(rw_code code) {
+    return code_names[code];
+}
+
 static void append(rw_diagnostics *diagnostics, const char *text) {
     const char *before = diagnostics->text ? diagnostics->text : "";
     diagnostics->text = rw_arena_format(diagnostics->arena, "%s%s", before, text);
@@ -80,17 +84,19 @@ void rw_diagnose(rw_diagnostics *diagnostics, rw_code code, rw_span span, const 
     if (was_shown(diagnostics, code, span))
         return;
     rw_arena *arena = diagnostics->arena;
-    RW_PUSH(arena, &diagnostics->shown, (rw_diagnostic){code, span});
-
     char message[MESSAGE_BYTES], buffer[REPORT_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    bool is_inlined = diagnostics->inlined_at && code < RW_FIRST_WARNING;
+    RW_PUSH(arena, &diagnostics->shown,
+            (rw_diagnostic){code, span, is_inlined ? *diagnostics->inlined_at : (rw_span){0},
+                            span.source->name, rw_arena_format(arena, "%s", message)});
     rw_text report = rw_text_over(buffer, sizeof buffer);
     add_headline(diagnostics, &report, code, rw_source_position(arena, span), message);
     add_excerpt(&report, span);
-    if (diagnostics->inlined_at && code < RW_FIRST_WARNING) {
+    if (is_inlined) {
         rw_text_add_printable(&report, rw_source_position(arena, *diagnostics->inlined_at));
         rw_text_add(&report, ": note: reached from here\n");
         add_excerpt(&report, *diagnostics->inlined_at);
@@ -103,6 +109,8 @@ void rw_diagnose_file(rw_diagnostics *diagnostics, rw_code code, const char *nam
     char buffer[REPORT_BYTES];
     rw_text report = rw_text_over(buffer, sizeof buffer);
     diagnostics->faults++;
+    RW_PUSH(diagnostics->arena, &diagnostics->shown,
+            (rw_diagnostic){code, .file = name, .message = message});
     add_headline(diagnostics, &report, code, name, message);
     publish(diagnostics, code, &report);
 }

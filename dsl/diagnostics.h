@@ -41,7 +41,8 @@ typedef enum rw_code {
 
 typedef struct rw_diagnostic {
     rw_code code;
-    rw_span span;
+    rw_span span, reached_from; // either may have no source
+    const char *file, *message;
 } rw_diagnostic;
 
 struct rw_diagnostics {
@@ -61,6 +62,8 @@ void rw_diagnose(rw_diagnostics *diagnostics, rw_code code, rw_span span, const 
     RW_PRINTF(4, 5);
 void rw_diagnose_file(rw_diagnostics *diagnostics, rw_code code, const char *name,
                       const char *message);
+
+const char *rw_code_name(rw_code code);
 
 // Springs the arena's trap with the first error.
 _Noreturn void rw_diagnostics_stop(rw_diagnostics *diagnostics);

@@ -17,6 +17,12 @@ static int read_file(rw_program *program, const char *path, rw_file_text *file) 
     rw_arena *arena = program->arena;
     *file = (rw_file_text){.name = path};
     file->folder = rw_arena_string(arena, path, (size_t)(rw_path_name(path) - path));
+    const rw_file_text *overlay = rw_map_find_named(program->overlays, path);
+    if (overlay) {
+        file->bytes = overlay->bytes;
+        file->size = overlay->size;
+        return 0;
+    }
     if (!program->read_buffer)
         program->read_buffer = rw_arena_take(arena, RW_MAX_SOURCE_BYTES + 1, 1);
     int64_t size = rw_path_read(path, program->read_buffer, RW_MAX_SOURCE_BYTES + 1);

@@ -4,6 +4,7 @@
 #include "compiler/program/kind.h"
 #include "compiler/tables/builder.h"
 #include "dsl/syntax.h"
+#include "rewire/editor.h"
 
 enum { RW_MAX_FILES = 256, RW_MAX_IMPORT_DEPTH = 32 };
 
@@ -105,6 +106,7 @@ typedef struct rw_program {
     rw_diagnostics *diagnostics;
     const char *const *import_folders;
     size_t import_folder_count;
+    const rw_map *overlays; // of rw_file_text, by path
     bool keeps_examples;
     bool hides_folders; // the tables name no folder outside the current one
 
@@ -139,6 +141,11 @@ rw_module *rw_program_load(rw_program *program, rw_file_text file);
 
 // A file's name without its folder and extension.
 const char *rw_program_stem(rw_arena *arena, const char *path);
+
+// ---- outline.c
+
+rw_place rw_place_of_span(rw_span span);
+void rw_program_outline(rw_program *program, rw_outline_lister *lister, void *payload);
 
 // ---- finder.c
 

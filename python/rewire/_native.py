@@ -105,6 +105,32 @@ class ExampleResult(Structure):
     )
 
 
+class Place(Structure):
+    _fields_ = (("file", c_char_p), ("text", Handle), ("start", c_uint32), ("end", c_uint32))
+
+
+class Remark(Structure):
+    _fields_ = (
+        ("is_error", c_bool),
+        ("code", c_char_p),
+        ("message", c_char_p),
+        ("place", Place),
+        ("reached_from", Place),
+    )
+
+
+class OutlineItem(Structure):
+    _fields_ = (
+        ("kind", c_char_p),
+        ("name", c_char_p),
+        ("doc", c_char_p),
+        ("place", Place),
+        ("head", Place),
+        ("is_shipped", c_bool),
+    )
+
+
+OutlineLister = ctypes.CFUNCTYPE(None, Handle, POINTER(OutlineItem))
 Cancel = ctypes.CFUNCTYPE(c_bool, Handle)
 Guard = ctypes.CFUNCTYPE(c_bool, Handle, POINTER(Handle), c_size_t)
 Lister = ctypes.CFUNCTYPE(None, Handle, POINTER(Entry))
@@ -185,7 +211,9 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "rw_compiler_add_file": (None, Handle, c_char_p),
     "rw_compiler_add_import_folder": (None, Handle, c_char_p),
     "rw_compiler_set_pattern": (None, Handle, c_char_p, c_char_p),
-    "rw_compiler_add_text": (None, Handle, c_char_p, c_char_p, c_size_t),
+    "rw_compiler_overlay": (None, Handle, c_char_p, c_char_p, c_size_t),
+    "rw_compiler_remark": (POINTER(Remark), Handle, c_size_t),
+    "rw_compiler_outline": (c_bool, Handle, OutlineLister, Handle, _ERROR),
     "rw_compiler_keep_examples": (None, Handle, c_bool),
     "rw_compiler_format": (c_char_p, Handle, c_char_p, c_char_p, c_size_t, _ERROR),
     "rw_compiler_run": (Handle, Handle, _ERROR),

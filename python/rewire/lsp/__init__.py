@@ -1,0 +1,1 @@
+"""A language server for .rw files: python -m rewire.lsp."""
