@@ -13,6 +13,7 @@ typedef struct summary {
     const rw_syntax *place; // the rule's name, or the `match` of one of several arms
     rw_scope scope;
     rw_index phase;
+    const char *target; // that its phase is for, or else the default one
     bool is_conditional;
 } summary;
 
@@ -191,6 +192,7 @@ static bool hides(comparison *of) {
     of->pairings.count = 0;
     of->work++;
     if (general->phase != special->phase || general->is_conditional ||
+        strcmp(general->target, special->target) != 0 ||
         !covers(of, general->pattern, special->pattern))
         return false;
     // A rule that replaces inner values too applies where their other users block the first.
@@ -206,6 +208,7 @@ static summary summarize(const rw_definition *rule, const rw_table_rule *row, co
                       .place = arm->is_alone ? rule->syntax->left : arm->match,
                       .scope = {.module = rule->module},
                       .phase = row->phase,
+                      .target = rw_lower_rule_target(rule->module, rule->syntax),
                       .is_conditional = row->off != RW_NO_INDEX};
     for (size_t i = 0; i < arm->clauses.count; i++)
         result.is_conditional |= rw_syntax_is_guard(arm->clauses.items[i]);

@@ -32,6 +32,38 @@ static void put_roots(rw_recorder *self, const rw_entry *rule, const rw_stats *s
                      "come after it, or only compute sizes\n");
 }
 
+typedef struct switch_search {
+    rw_recorder *recorder;
+    const rw_entry *rule, *disable;
+} switch_search;
+
+static void put_if_named(void *payload, const rw_entry *named) {
+    const switch_search *self = payload;
+    rw_recorder *out = self->recorder;
+    const rw_entry *disable = self->disable;
+    if (strcmp(named->name, self->rule->name) != 0)
+        return;
+    rw_put_format(out, "  a file disables it for %s",
+                  disable->target ? rw_plain(out, disable->target) : "every target");
+    rw_put_format(out, "%s%s\n", *disable->doc ? ": " : "", rw_plain(out, disable->doc));
+}
+
+static void list_packs(const rw_recorder *self, const char *rules, rw_lister *lister,
+                       void *payload) {
+    size_t count = 0;
+    while (rw_options_pack(self->options, count))
+        count++;
+    while (count--) // as a run does, the last first
+        rw_pack_list(rw_options_pack(self->options, count), rules, lister, payload, NULL);
+}
+
+static void put_if_disabling(void *payload, const rw_entry *entry) {
+    switch_search *self = payload;
+    self->disable = entry;
+    if (entry->kind == RW_ENTRY_DISABLE)
+        list_packs(self->recorder, entry->name, put_if_named, self);
+}
+
 static void put_reason(rw_recorder *self, const rw_entry *rule, const rw_stats *stats) {
     if (self->kind != &rw_matches_record)
         rw_put_format(self, "%s: ", rw_plain(self, rule->name));
@@ -40,8 +72,12 @@ static void put_reason(rw_recorder *self, const rw_entry *rule, const rw_stats *
         put_roots(self, rule, stats);
     } else if (rule->off) {
         rw_put_format(self, "did not run, as it is off: %s\n", rw_plain(self, rule->off));
+    } else if (rule->target) {
+        rw_put_format(self, "did not run, as it is only for %s, or the options leave it out\n",
+                      rw_plain(self, rule->target));
     } else {
         rw_put(self, "did not run, as the options leave it out\n");
+        list_packs(self, NULL, put_if_disabling, &(switch_search){self, .rule = rule});
     }
 }
 
@@ -63,19 +99,9 @@ static void inquire(void *payload, const rw_entry *rule) {
         put_reason(self->recorder, rule, self->stats);
 }
 
-// Goes through the packs as a run does, the last first.
-static void put_reasons(rw_recorder *self, const rw_map *tried, const rw_stats *stats) {
-    inquiry state = {self, tried, .stats = stats};
-    size_t count = 0;
-    while (rw_options_pack(self->options, count))
-        count++;
-    while (count--)
-        rw_pack_list(rw_options_pack(self->options, count), self->rules, inquire, &state, NULL);
-}
-
 void rw_put_untried(rw_recorder *self, const rw_map *tried, const rw_stats *stats) {
     if (self->rules)
-        put_reasons(self, tried, stats);
+        list_packs(self, self->rules, inquire, &(inquiry){self, tried, .stats = stats});
     const char *note = NULL;
     for (size_t i = 0; (note = rw_stats_note(stats, i)); i++)
         rw_put(self, note);

@@ -198,6 +198,20 @@ def test_the_nearest_target_switches_a_rule(run, target, fuses):
     assert (run(LOG_SOFTMAX, rules, "--target", target) == "LogSoftmax") == fuses
 
 
+def test_explain_says_who_disables_a_rule(run, tmp_path):
+    run(RELU, 'target a extends onnx { disable "hard_swish": "it is slow"; }')
+    flags = ("--rules", tmp_path / "own.rw", "--target", "a", "--rule", "hard_swi*")
+    explanation = harness.run_rewire("explain", tmp_path / "in.onnx", *flags).stdout
+    assert "a file disables it for a: it is slow" in explanation
+
+
+def test_rules_for_different_targets_do_not_hide_each_other(tmp_path):
+    (tmp_path / "own.rw").write_text("""import onnx; target a extends spec; target b extends spec;
+        phase lower for a; rule one { match Neg(Neg(x)); rewrite x; }
+        phase lower for b; rule two { match Neg(Neg(x)); rewrite x; }""")
+    assert harness.run_rewire("rules", "--rules", tmp_path / "own.rw").stderr == ""
+
+
 def test_a_switch_that_names_no_rule_is_noted(run):
     run(RELU, 'disable "hard_swish", "hard_swsh";')
     assert run.summary.count("note:") == 1
@@ -209,6 +223,13 @@ def test_a_phase_is_for_a_target_and_its_heirs(run, target, left):
     rules = """target a extends onnx; target b extends a;
         phase lower for a; rule lower { match Relu(x); rewrite Abs(x); }"""
     assert run(RELU, rules, "--target", target, "--enable", "lower") == left
+
+
+def test_a_rule_for_one_target_replaces_a_shipped_one_only_there(run):
+    rules = """target a extends onnx;
+        phase lower for a; rule gelu { match Erf(x); rewrite Tanh(x); }"""
+    assert run(GELU, rules, opset=20) == "Gelu"
+    assert "Tanh" in run(GELU, rules, "--target", "a", opset=20)
 
 
 def test_rules_lists_what_each_target_switches(tmp_path):

@@ -84,8 +84,6 @@ bool rw_rule_is_selected(const rw_options *options, const rw_lineage *lineage,
                          const rw_pack *tables, const rw_table_rule *rule) {
     if (rule->flags & RW_RULE_EXPANSION)
         return true;
-    if (rw_lineage_excludes(lineage, tables, rule))
-        return false;
     bool on = rw_lineage_enables(lineage, options, tables, rule);
     bool listed = !rw_option_next(options, RW_OPTION_ONLY, NULL);
     RW_EACH_OPTION(option, options, RW_OPTION_ONLY) {
@@ -108,7 +106,8 @@ static void add_rules(const planner *self, const rw_bound_pack *pack, rw_map *na
     for (size_t i = 0; i < tables->rules_count; i++) {
         const rw_table_rule *table = &tables->rules[i];
         bool expansion = table->flags & RW_RULE_EXPANSION;
-        if (!expansion && rw_map_find_named(names, tables->strings[table->name]))
+        if (!expansion && (rw_lineage_excludes(&plan->lineage, tables, table) ||
+                           rw_map_find_named(names, tables->strings[table->name])))
             continue;
         rw_rule *rule = RW_NEW(arena, rw_rule);
         *rule = (rw_rule){.stats.name = keep(self->model, tables->strings[table->name]),
