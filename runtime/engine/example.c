@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#include "runtime/engine/attempt/build.h"
+#include "runtime/engine/attempt/evaluate.h"
+#include "runtime/engine/attempt/match.h"
 #include "runtime/engine/attempt/tracing.h"
 #include "runtime/facts/facts.h"
 #include "runtime/io/state.h"
@@ -108,10 +111,8 @@ static rw_value *new_input(rw_model *model, const char *name, rw_type type, rw_d
     return value;
 }
 
-rw_datum rw_example_input(rw_attempt *attempt, const rw_table_expr *expr) {
+static rw_datum evaluate_input(rw_attempt *attempt, const rw_table_expr *expr) {
     rw_model *model = attempt->model;
-    if (!attempt->verbatim)
-        rw_fail(&model->trap, RW_ERROR_RULES, "an example's input stands outside an example");
     const char *name = attempt->tables->strings[expr->a];
     const rw_index *children = &attempt->tables->indices[expr->children.first];
     rw_datum type = rw_evaluate(attempt, children[0]), dims = rw_evaluate(attempt, children[1]);
@@ -187,6 +188,7 @@ static void build(rw_model *model, const rw_options *options, const rw_table_rul
     rw_attempt_init(&attempt, &(rw_editor){.model = model}, &plan, options);
     rw_rule rule = {.stats.name = pack->tables->strings[table->name], .pack = pack, .table = table};
     attempt.verbatim = true;
+    attempt.input = evaluate_input;
     attempt.rule = &rule;
     attempt.pack = pack;
     attempt.tables = pack->tables;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "runtime/engine/plan/index.h"
+#include "runtime/engine/plan/operators.h"
 #include "runtime/io/definitions.h"
 
 typedef struct definer {

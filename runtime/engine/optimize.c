@@ -1,8 +1,11 @@
 // A run: prepare the graph, bring each phase to its fixed point, and repeat while that helps.
+#include "runtime/engine/attempt/declared.h"
+#include "runtime/engine/attempt/match.h"
 #include "runtime/engine/attempt/tracing.h"
 #include "runtime/engine/edit/simplify.h"
 #include "runtime/engine/functions.h"
 #include "runtime/engine/interface/interface.h"
+#include "runtime/engine/plan/index.h"
 #include "runtime/engine/plan/stats.h"
 #include "runtime/engine/rounds.h"
 #include "runtime/graph/snapshot.h"
@@ -134,7 +137,7 @@ static void run_rounds(run *self) {
         bool changed = self->rewrites > rewrites && !rw_snapshot_restore(&start);
         if (round == most || (!changed && round > 1))
             break;
-        if (!rw_rounds_relearn(&self->attempt) && !changed)
+        if (!rw_rounds_relearn(&self->editor) && !changed)
             return;
         start = rw_snapshot_take(model);
         if (self->attempt.tracing)
@@ -184,7 +187,8 @@ static const rw_stats *optimize(rw_model *model, const rw_options *options) {
     run *self = RW_NEW(&model->arena, run);
     self->interface = (rw_interface){.model = model, .options = options};
     self->editor.model = model;
-    self->editor.attempt = &self->attempt;
+    self->editor.infer = rw_infer;
+    self->editor.inference = &self->attempt;
     rw_plan_make(&self->plan, model, options);
     rw_plan_add_bodies(&self->plan, model, options->bodies);
     rw_attempt_init(&self->attempt, &self->editor, &self->plan, options);

@@ -13,13 +13,13 @@ bool rw_rounds_may_repeat(const rw_plan *plan) {
 }
 
 typedef struct inference {
-    const rw_attempt *attempt;
+    const rw_editor *editor;
     bool changed;
 } inference;
 
 static void infer_again(void *context, rw_node *node) {
     inference *self = context;
-    self->changed |= rw_infer(self->attempt, node, true);
+    self->changed |= self->editor->infer(self->editor->inference, node, true);
 }
 
 static void reopen(void *editor, rw_node *node) {
@@ -28,15 +28,15 @@ static void reopen(void *editor, rw_node *node) {
     rw_editor_queue(editor, node, 1);
 }
 
-bool rw_rounds_relearn(const rw_attempt *attempt) {
-    rw_model *model = attempt->model;
+bool rw_rounds_relearn(rw_editor *editor) {
+    rw_model *model = editor->model;
     uint32_t lessons = rw_dims_lessons(model->dims);
-    inference again = {.attempt = attempt};
+    inference again = {.editor = editor};
     rw_graph_walk(model->graph, infer_again, &again);
     rw_facts_learn_refinements(model);
     if (!again.changed && rw_dims_lessons(model->dims) == lessons)
         return false;
-    rw_graph_walk(model->graph, reopen, attempt->editor);
+    rw_graph_walk(model->graph, reopen, editor);
     return true;
 }
 

@@ -1,7 +1,8 @@
 // An operator's body is built early, and taken away again, for two reasons: to see that it
 // could take the node's place, and for the facts of a node that has none to inherit, as one that
 // was loaded or written in an example.
-#include "runtime/engine/attempt/attempt.h"
+#include "runtime/engine/attempt/declared.h"
+#include "runtime/engine/attempt/match.h"
 
 enum { DEEPEST_BODY = 4 };
 

@@ -3,6 +3,10 @@
 // them.
 #include <string.h>
 
+#include "runtime/engine/attempt/build.h"
+#include "runtime/engine/attempt/declared.h"
+#include "runtime/engine/attempt/evaluate.h"
+#include "runtime/engine/attempt/params.h"
 #include "runtime/engine/attempt/tracing.h"
 #include "runtime/engine/edit/simplify.h"
 #include "runtime/fold/fold.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "runtime/engine/attempt/attempt.h"
+#include "runtime/engine/attempt/evaluate.h"
 
 // ---- Numbers
 

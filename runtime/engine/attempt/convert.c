@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "runtime/engine/attempt/attempt.h"
+#include "runtime/engine/attempt/build.h"
 #include "runtime/facts/facts.h"
 
 static bool store_number(rw_datum datum, rw_type type, void *data, size_t index) {

@@ -1,6 +1,9 @@
 // The facts that an operator's declaration gives its results: by their types, by the shapes that it
 // states, and by its body.
-#include "runtime/engine/attempt/attempt.h"
+#include "runtime/engine/attempt/declared.h"
+#include "runtime/engine/attempt/evaluate.h"
+#include "runtime/engine/attempt/match.h"
+#include "runtime/engine/attempt/params.h"
 #include "runtime/facts/facts.h"
 
 // ---- Types, and results that are `like` an operand
@@ -105,7 +108,8 @@ static bool infer_from_body(const rw_attempt *outer, rw_node *node) {
     return changed;
 }
 
-bool rw_infer(const rw_attempt *outer, rw_node *node, bool original) {
+bool rw_infer(const void *attempt, rw_node *node, bool original) {
+    const rw_attempt *outer = attempt;
     const rw_op *op = node->op;
     if (!op->rules || !op->rules->declaration || (!*op->domain && op->code != RW_OP_UNKNOWN))
         return rw_facts_infer(node, original);

@@ -1,5 +1,8 @@
 // The evaluator of guards and replacements. Recursion follows the expression, whose depth the
 // compiler bounds.
+#include "runtime/engine/attempt/evaluate.h"
+#include "runtime/engine/attempt/build.h"
+#include "runtime/engine/attempt/declared.h"
 #include "runtime/engine/attempt/tracing.h"
 
 enum { MAX_BUILTIN_ARGUMENTS = 3 };
@@ -277,7 +280,11 @@ rw_datum rw_evaluate(rw_attempt *attempt, rw_index index) {
     case RW_EXPR_SETTING:
     case RW_EXPR_ASSUME: return evaluate_assumption(attempt, expr);
     case RW_EXPR_REPLACE: return evaluate_replace(attempt, expr);
-    case RW_EXPR_INPUT: return rw_example_input(attempt, expr);
+    case RW_EXPR_INPUT:
+        if (!attempt->input)
+            rw_fail(&attempt->model->trap, RW_ERROR_RULES,
+                    "an example's input stands outside an example");
+        return attempt->input(attempt, expr);
     case RW_EXPR_LET: {
         rw_datum datum = evaluate_child(attempt, expr, 0);
         rw_bind(attempt, expr->a, datum);

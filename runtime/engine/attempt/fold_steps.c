@@ -1,6 +1,6 @@
 // fold() of steps that were built before it was called: named ones, and a function's arguments.
 // Those are nodes by now. They stay as they are, and go at the commit if nothing else reads them.
-#include "runtime/engine/attempt/attempt.h"
+#include "runtime/engine/attempt/build.h"
 #include "runtime/engine/edit/simplify.h"
 #include "runtime/fold/fold.h"
 

@@ -2,7 +2,7 @@
 // convolutions and pools, which have an item or two for each spatial axis.
 #include <string.h>
 
-#include "runtime/engine/attempt/attempt.h"
+#include "runtime/engine/attempt/params.h"
 
 enum { LEADING_AXES = 2 }; // the batch and the channels, or the two channel axes of a weight
 

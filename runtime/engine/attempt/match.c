@@ -1,6 +1,10 @@
 // The backtracking matcher: the machine that rewire/tables.h specifies.
 #include <string.h>
 
+#include "runtime/engine/attempt/evaluate.h"
+#include "runtime/engine/attempt/match.h"
+#include "runtime/engine/attempt/params.h"
+#include "runtime/engine/attempt/rewrite.h"
 #include "runtime/engine/attempt/tracing.h"
 
 enum { FUEL = 10 * 1000 * 1000, MAX_SIBLINGS = 1024 };

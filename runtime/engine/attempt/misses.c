@@ -1,6 +1,7 @@
 // Says what a failed step or guard expected, and what it found. Only a traced run comes here.
 #include <string.h>
 
+#include "runtime/engine/attempt/params.h"
 #include "runtime/engine/attempt/tracing.h"
 #include "runtime/print/print.h"
 

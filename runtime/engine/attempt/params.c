@@ -1,18 +1,11 @@
 // A node's operands and attributes, read through its operator's declaration.
 #include <string.h>
 
-#include "runtime/engine/attempt/attempt.h"
+#include "runtime/engine/attempt/evaluate.h"
+#include "runtime/engine/attempt/params.h"
 
 static const rw_table_param *params_of(const rw_bound_op *op, const rw_table_version *version) {
     return &op->pack->tables->params[version->params.first];
-}
-
-const rw_table_param *rw_param_by_key(const rw_bound_op *op, const rw_table_version *version,
-                                      rw_index key) {
-    for (size_t i = 0; i < version->params.count; i++)
-        if (params_of(op, version)[i].key == key)
-            return &params_of(op, version)[i];
-    return NULL;
 }
 
 static rw_datum read_list(rw_model *model, const rw_attribute *attribute) {

@@ -1,7 +1,7 @@
 // The steps that run the matcher again and again: to gather siblings, and to match each of a list.
 #include <stdlib.h>
 
-#include "runtime/engine/attempt/attempt.h"
+#include "runtime/engine/attempt/match.h"
 
 static const rw_table_step *step_at(const rw_attempt *self, rw_index index) {
     return &self->tables->steps[self->form->steps.first + index];

@@ -1,6 +1,9 @@
 // From a match to an edit: the checks that no rule has to make, and the commit.
 #include <string.h>
 
+#include "runtime/engine/attempt/build.h"
+#include "runtime/engine/attempt/evaluate.h"
+#include "runtime/engine/attempt/rewrite.h"
 #include "runtime/engine/attempt/tracing.h"
 #include "runtime/facts/facts.h"
 #include "runtime/print/print.h"

@@ -1,5 +1,8 @@
 // What a target's conditions say while rules run: whether it lowers an operator, and whether a new
 // node is within its limits.
+#include "runtime/engine/attempt/declared.h"
+#include "runtime/engine/attempt/evaluate.h"
+#include "runtime/engine/attempt/match.h"
 #include "runtime/engine/attempt/tracing.h"
 #include "runtime/print/print.h"
 

@@ -1,7 +1,8 @@
 // The built-in functions that read tensors and element types.
 #include <string.h>
 
-#include "runtime/engine/attempt/attempt.h"
+#include "runtime/engine/attempt/build.h"
+#include "runtime/engine/attempt/evaluate.h"
 
 // ---- Element types
 

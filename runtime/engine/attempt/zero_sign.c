@@ -1,5 +1,5 @@
 // Whether the sign of a zero can reach an operator that makes more of it than another zero.
-#include "runtime/engine/attempt/attempt.h"
+#include "runtime/engine/attempt/evaluate.h"
 
 enum { MAX_FOLLOWED_USES = 256 };
 

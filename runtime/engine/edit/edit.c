@@ -1,6 +1,6 @@
 #include "runtime/engine/edit/edit.h"
 
-#include "runtime/engine/plan/index.h"
+#include "runtime/engine/plan/operators.h"
 #include "runtime/facts/facts.h"
 
 static void enqueue(rw_editor *editor, rw_node *node, uint8_t distance) {

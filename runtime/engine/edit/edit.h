@@ -15,9 +15,11 @@ typedef struct rw_queued {
 
 typedef struct rw_editor {
     rw_model *model;
-    const struct rw_attempt *attempt; // the run's own
-    bool queueing;                    // off while every node is still to be visited anyway
-    uint32_t clock;                   // how many phases have ended
+    // Infers a node as rw_facts_infer does. What packs declare of it takes the matcher to work out.
+    bool (*infer)(const void *inference, rw_node *node, bool original);
+    const void *inference;
+    bool queueing;  // off while every node is still to be visited anyway
+    uint32_t clock; // how many phases have ended
     RW_VECTOR(rw_queued) heap;
     RW_VECTOR(rw_node *) dying;
     rw_map fitting; // private operators, by the likeness of each node whose body could be built

@@ -1,6 +1,6 @@
 #include "runtime/engine/edit/simplify.h"
 
-#include "runtime/engine/attempt/attempt.h"
+#include "runtime/engine/plan/datum.h"
 #include "runtime/facts/facts.h"
 #include "runtime/fold/fold.h"
 #include "runtime/io/io.h"
@@ -154,7 +154,7 @@ void rw_simplify_node(rw_editor *editor, rw_node *node) {
     }
     if (has_pinned_result(node) || dissolve(editor, node))
         return;
-    if (node->stale && rw_infer(editor->attempt, node, false)) {
+    if (node->stale && editor->infer(editor->inference, node, false)) {
         for (size_t i = 0; i < node->output_count; i++) {
             if (!node->outputs[i])
                 continue;
@@ -178,7 +178,7 @@ static void prepare_node(rw_editor *editor, rw_node *node) {
     bool movable = !has_pinned_result(node);
     if (movable && dissolve(editor, node))
         return;
-    rw_infer(editor->attempt, node, true);
+    editor->infer(editor->inference, node, true);
     node->stale = false;
     if (movable)
         fold_by_facts(editor, node);

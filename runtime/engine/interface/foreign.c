@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/engine/interface/interface.h"
-#include "runtime/engine/plan/index.h"
+#include "runtime/engine/plan/operators.h"
 #include "runtime/engine/plan/plan.h"
 
 // The facts of an operator that nothing declares are only what the model says of it already.

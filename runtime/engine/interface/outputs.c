@@ -5,7 +5,7 @@
 
 #include "runtime/engine/edit/simplify.h"
 #include "runtime/engine/interface/interface.h"
-#include "runtime/engine/plan/index.h"
+#include "runtime/engine/plan/operators.h"
 #include "runtime/io/io.h"
 
 enum { SQUEEZE_OPERAND_OPSET = 13 };

@@ -2,35 +2,7 @@
 // patterns require below it, so that a rule that cannot match at a node costs nothing there.
 #pragma once
 
-#include "runtime/engine/plan/plan.h"
-
-typedef struct rw_sieve rw_sieve;
-
-typedef struct rw_candidate {
-    rw_rule *rule;
-    const rw_table_form *form;
-    uint32_t depth; // the nodes on the pattern's longest path
-} rw_candidate;
-
-typedef struct rw_bound_clause {
-    const rw_bound_pack *pack;
-    const rw_table_clause *table;
-    size_t distance; // of its target from the run's
-} rw_bound_clause;
-
-struct rw_op_rules {
-    const rw_bound_op *declaration;
-    const rw_bound_op *stating; // the declaration that states `shapes`, or NULL
-    const rw_table_meaning *shapes;
-    RW_VECTOR(rw_candidate) bodies; // the first that can be built applies
-    RW_VECTOR(rw_bound_clause) limits, lowerings;
-    bool is_lacked;
-
-    RW_VECTOR(rw_candidate) candidates; // in the order in which they are tried
-    size_t lasting;                     // how many of those stay active in later phases
-    rw_sieve *sieves[2]; // for the rules that last, and for those of this phase alone
-    uint32_t depths[2];  // the greatest among each of those
-};
+#include "runtime/engine/plan/operators.h"
 
 typedef struct rw_rule_index {
     rw_map branches;

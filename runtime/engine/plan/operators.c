@@ -1,8 +1,9 @@
 // One table of operators for all the packs of a run: what each is at the model's opsets, what the
 // target says of it, and what it means.
+#include "runtime/engine/plan/operators.h"
+
 #include <string.h>
 
-#include "runtime/engine/plan/index.h"
 #include "runtime/engine/plan/link.h"
 
 // A version that the target may emit, and how many generations up it was declared.
@@ -319,4 +320,13 @@ void rw_plan_add_bodies(rw_plan *plan, rw_model *model, rw_bodies bodies) {
             RW_PUSH(&model->arena, &plan->rules, body);
         }
     }
+}
+
+const rw_table_param *rw_param_by_key(const rw_bound_op *op, const rw_table_version *version,
+                                      rw_index key) {
+    const rw_table_param *params = &op->pack->tables->params[version->params.first];
+    for (size_t i = 0; i < version->params.count; i++)
+        if (params[i].key == key)
+            return &params[i];
+    return NULL;
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/engine/plan/index.h"
+#include "runtime/engine/plan/operators.h"
 #include "support/os.h"
 
 typedef struct planner {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/engine/plan/index.h"
+#include "runtime/engine/plan/operators.h"
 #include "runtime/print/print.h"
 
 enum { NOTE_SIZE = 512 };
