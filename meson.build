@@ -14,6 +14,7 @@ libm = cc.find_library('m')
 protobuf_c = dependency('libprotobuf-c', static: wheel)
 
 add_project_arguments(
+  '-DRW_BUILDING',
   '-DRW_VERSION="@0@"'.format(meson.project_version()),
   # Folded constants must not depend on whether a processor can fuse a product with a sum.
   '-ffp-contract=off',

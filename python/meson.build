@@ -2,11 +2,12 @@ package_folder = wheel ? import('python').find_installation(pure: false).get_ins
 
 # The whole C API in one file, for ctypes. In a wheel it holds protobuf-c too. That archive is built
 # for position-independent programs, which suits a library so long as its symbols stay local.
+elf_arguments = cc.get_supported_link_arguments('-Wl,--exclude-libs,libprotobuf-c.a', '-Wl,-z,text')
 shared_library(
   'rewire-python',
   link_whole: [runtime, compiler, packs, support],
   dependencies: [libm, protobuf_c],
-  link_args: ['-Wl,--exclude-libs,libprotobuf-c.a', '-Wl,-z,text'],
+  link_args: host_machine.system() == 'linux' ? elf_arguments : [],
   install: wheel,
   install_dir: package_folder,
 )
@@ -18,5 +19,16 @@ if wheel
     exclude_directories: '__pycache__',
     install_dir: package_folder,
   )
-  install_data('protobuf-c.LICENSE', install_dir: package_folder)
+  custom_target(
+    output: 'NOTICES',
+    command: [
+      python,
+      files('../scripts/collect_notices.py'),
+      '@OUTPUT@',
+      protobuf_c.get_variable('includedir') / 'protobuf-c' / 'protobuf-c.h',
+      get_option('notices'),
+    ],
+    install: true,
+    install_dir: package_folder,
+  )
 endif

@@ -1,6 +1,11 @@
-os_sources = {
-  'linux': files('os/posix.c', 'os/linux.c'),
-}.get(host_machine.system(), files('os/posix.c', 'os/no_fast_paths.c'))
+os_family = host_machine.system() == 'windows' ? 'windows' : 'posix'
+os_sources = files(
+  'os' / os_family + '.c',
+  host_machine.system() == 'linux' ? 'os/linux.c' : 'os/no_fast_paths.c',
+)
+if os_family == 'windows'
+  os_sources += files('os/windows_glob.c')
+endif
 
 support = static_library(
   'support',
@@ -11,4 +16,4 @@ support = static_library(
 )
 
 # For the two commands, and not for the libraries.
-command_support = files('flags.c', 'output.c')
+command_support = files('flags.c', 'output.c', 'os' / os_family + '_command.c')

@@ -62,7 +62,8 @@ enum { RW_OS_STANDARD_OUTPUT = 1 };
 
 typedef enum rw_os_access {
     RW_OS_READ,
-    RW_OS_READ_RESOLVED, // follows no link, and does not wait for a pipe's writer
+    RW_OS_READ_RESOLVED, // of a resolved path: where it can, it refuses a link and waits for no
+                         // pipe
     RW_OS_APPEND,
 } rw_os_access;
 
@@ -76,6 +77,7 @@ int rw_os_create(const char *path, const rw_os_status *like);
 int rw_os_create_scratch(void);
 
 // These give the bytes that they moved, which may be fewer than `size`. A read gives 0 at the end.
+// After reading at an offset, a file's position is unknown.
 int64_t rw_os_read(int descriptor, void *buffer, size_t size);
 int64_t rw_os_read_at(int descriptor, void *buffer, size_t size, uint64_t offset);
 int64_t rw_os_write(int descriptor, const void *bytes, size_t size);
@@ -123,7 +125,7 @@ bool rw_os_parse_number(const char *text, double *number);
 // As fnmatch with no flags.
 bool rw_os_glob_matches(const char *glob, const char *text);
 
-// ---- For the commands. These change the whole process, so the libraries never call them.
+// ---- For the commands. These change the whole process, so the libraries lack them.
 
 // The first call in main. Makes the arguments UTF-8, the standard streams binary, and passing a
 // limit on file size a write error, which can be reported and cleaned up after.
@@ -133,3 +135,11 @@ void rw_os_start_command(int *argc, char ***argv);
 void rw_os_outlive_pipes(void);
 
 bool rw_os_is_terminal(FILE *stream);
+
+// The resolved path of the running program.
+bool rw_os_own_path(char path[RW_OS_PATH_SIZE]);
+
+// Runs a program on this one's standard streams, and gives its exit status, or -1 if it cannot be
+// started. `arguments` ends in NULL, and starts with a path or a name to look for in PATH. An
+// interrupt ends only the program, which then gives 128 plus the signal.
+int rw_os_run(const char *const *arguments);

@@ -16,7 +16,6 @@ rewire = executable(
     'update.c',
   ),
   command_support,
-  '../support/os/process_@0@.c'.format(host_machine.system() == 'windows' ? 'windows' : 'posix'),
   dependencies: [runtime_internals, compiler_dep, packs_dep],
   install: true,
 )

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/os/process.h"
+#include "support/os.h"
 #include "support/path.h"
 
 enum { NO_PACKAGE = 127 };

@@ -101,6 +101,13 @@ void rw_io_close(rw_io *io) {
 
 // ---- The model's own file
 
+static bool write_whole(int descriptor, const char *bytes, size_t size) {
+    for (int64_t written = 0; size; bytes += written, size -= (size_t)written)
+        if ((written = rw_os_write(descriptor, bytes, size)) < 0)
+            return false;
+    return true;
+}
+
 // The copy has no name, and needs no address space.
 void rw_source_detach(rw_model *model) {
     enum { PIECE = 1 << 16 };
@@ -119,7 +126,7 @@ void rw_source_detach(rw_model *model) {
         got = source->status.kind == RW_OS_PIPE
                   ? rw_os_read(source->descriptor, piece, PIECE)
                   : rw_os_read_at(source->descriptor, piece, PIECE, copy->size);
-        if (got < 0 || (got > 0 && rw_os_write(copy->descriptor, piece, (size_t)got) != got))
+        if (got < 0 || !write_whole(copy->descriptor, piece, (size_t)got))
             rw_fail_file(model, got < 0 ? "read" : "buffer", source->name);
     }
     close_file(source);

@@ -47,6 +47,7 @@ static void lock_and_survey(rw_model *model, rw_replacement *self) {
         rw_file *own = rw_data_file_at(model, name->path);
         if (own)
             rw_file_keep_open(model, own); // for the next save
+        name->is_own = own;
         name->protected = (own && !in_place) || leads_to_source(model, name->path);
     }
     if (any_exists && rw_os_path_status(self->path, &status))
@@ -98,7 +99,7 @@ void rw_replacement_name_data(rw_model *model, rw_replacement *self) {
             self->data_path = name->path;
             return;
         }
-        if (!name->of_old_model && !self->data_path)
+        if (!name->of_old_model && !name->is_own && !self->data_path)
             self->data.path = self->data_path = name->path;
     }
     if (!self->data_path)

@@ -11,6 +11,7 @@
 typedef struct rw_data_name {
     const char *path;
     bool exists;
+    bool is_own;       // the model being saved reads it
     bool of_old_model; // the file being replaced refers to it
     bool protected;    // something that stays may need it
 } rw_data_name;

@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <locale.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -249,21 +248,4 @@ bool rw_os_parse_number(const char *text, double *number) {
 
 bool rw_os_glob_matches(const char *glob, const char *text) {
     return fnmatch(glob, text, 0) == 0;
-}
-
-// ---- For the commands
-
-// NOLINTNEXTLINE(readability-non-const-parameter): Windows replaces them
-void rw_os_start_command(int *argc, char ***argv) {
-    (void)argc;
-    (void)argv;
-    signal(SIGXFSZ, SIG_IGN);
-}
-
-void rw_os_outlive_pipes(void) {
-    signal(SIGPIPE, SIG_IGN);
-}
-
-bool rw_os_is_terminal(FILE *stream) {
-    return isatty(fileno(stream));
 }

@@ -17,7 +17,7 @@ foreach name, sources : fuzz_targets
     test(
       'fuzz_' + name,
       program,
-      args: meson.current_source_dir() / 'regressions' / name / '*',
+      args: meson.current_source_dir() / 'regressions' / name,
       suite: 'unit',
       timeout: 300,
     )

@@ -1,23 +1,30 @@
-// Stands in for libFuzzer in an ordinary build: runs a target on each file that a glob names.
-#include <glob.h>
+// Stands in for libFuzzer in an ordinary build: runs a target on each file of a folder.
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/os.h"
+#include "support/path.h"
 #include "tests/fuzz/target.h"
 
 int main(int argc, char **argv) {
     static uint8_t bytes[1 << 20];
-    glob_t files;
-    if (argc != 2 || glob(argv[1], 0, NULL, &files) != 0)
-        give_up("usage", "replay GLOB, which must name a file");
-    for (size_t i = 0; i < files.gl_pathc; i++) {
-        fprintf(stderr, "%s\n", files.gl_pathv[i]);
-        FILE *file = fopen(files.gl_pathv[i], "rb");
-        if (!file)
-            give_up(files.gl_pathv[i], "it cannot be read");
-        LLVMFuzzerTestOneInput(bytes, fread(bytes, 1, sizeof bytes, file));
-        fclose(file);
+    DIR *folder = argc == 2 ? opendir(argv[1]) : NULL;
+    size_t count = 0;
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (entry->d_name[0] == '.')
+            continue;
+        char path[RW_OS_PATH_SIZE];
+        snprintf(path, sizeof path, "%s/%s", argv[1], entry->d_name);
+        fprintf(stderr, "%s\n", path);
+        int64_t size = rw_path_read(path, bytes, sizeof bytes);
+        if (size < 0)
+            give_up(path, "it cannot be read");
+        LLVMFuzzerTestOneInput(bytes, (size_t)size);
+        count++;
     }
-    globfree(&files);
+    if (!count)
+        give_up("usage", "replay FOLDER, which must hold a file");
+    closedir(folder);
     return EXIT_SUCCESS;
 }

@@ -84,7 +84,60 @@ def test_example_with_meson(outside, tmp_path):
     assert onnx.load(EMBED / "model.onnx") == harness.as_model(EMBED / "model.onnxtxt")
 
 
-def test_example_with_cmake(outside):
+def build_with_cmake(folder, *flags):
+    run = partial(harness.run, cwd=folder, env=USER_ENVIRONMENT)
+    run("cmake", "-B", "build", *flags)
+    run("cmake", "--build", "build")
+    return run
+
+
+def test_example_with_cmake_from_a_moved_installation(prefix, tmp_path):
+    moved = shutil.copytree(prefix, tmp_path / "moved here", symlinks=True)
+    folder = shutil.copytree(EMBED, tmp_path / "my project")
+    run = build_with_cmake(folder, f"-DCMAKE_PREFIX_PATH={moved}")
+    assert "swish made" in run("build/embed", "model.onnx", "fused.onnx").stdout
+    assert f"{moved}/lib/librewire.so" in run("ldd", "build/embed").stdout
+
+
+@pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])
+def test_every_cmake_target(prefix, tmp_path, static):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/factors.rw").write_text("fn factor = 2;")
+    (tmp_path / "a.rw").write_text("import onnx; import factors; rule a { match _ * factor; }")
+    (tmp_path / "main.c").write_text(
+        """#include <rewire/compiler.h>
+        #include <rewire/packs.h>
+        #include "mine.h"
+        int main(void) {
+            return !rw_compiler_new() || !rw_options_new() || rw_shipped_pack() == &mine_pack;
+        }"""
+    )
+    (tmp_path / "CMakeLists.txt").write_text(
+        """cmake_minimum_required(VERSION 3.20)
+        project(host C)
+        find_package(Rewire 99 QUIET)
+        if(Rewire_FOUND)
+          message(FATAL_ERROR "too old a release was accepted")
+        endif()
+        find_package(Rewire 0.1 REQUIRED)
+        find_package(Rewire REQUIRED)
+        file(SIZE "${Rewire_PATTERNS_DIR}/onnx.rw" size)
+        add_executable(host main.c)
+        rewire_add_pack(host mine a.rw IMPORT_FOLDERS lib)
+        target_link_libraries(host Rewire::compiler Rewire::packs)"""
+    )
+    flags = f"-DCMAKE_PREFIX_PATH={prefix}", f"-DRewire_USE_STATIC_LIBS={static}"
+    run = build_with_cmake(tmp_path, *flags)
+    run("build/host")
+    assert ("librewire" in needed(tmp_path / "build/host")) != static
+    (tmp_path / "lib/factors.rw").write_text("fn factor = ;")
+    assert "factors.rw:1" in run("cmake", "--build", "build", status=2).stderr
+
+
+def test_cmake_through_pkg_config(outside, tmp_path):
+    released = harness.ROOT / "tests/releases/292a6fa.tar.xz"
+    outside("tar", "-xf", released, "--strip-components=1", "embed/CMakeLists.txt")
+    assert "pkg_check_modules" in (tmp_path / "CMakeLists.txt").read_text()
     outside("cmake", "-B", "build")
     outside("cmake", "--build", "build")
     assert "swish made" in outside("build/embed", "model.onnx", "fused.onnx").stdout
@@ -127,7 +180,10 @@ def test_wheel(tmp_path):
     )
     (wheel,) = tmp_path.glob("onnx_rewire-*.whl")
     with zipfile.ZipFile(wheel) as archive:
-        assert {"rewire/py.typed", "rewire/protobuf-c.LICENSE"} <= set(archive.namelist())
+        assert "rewire/py.typed" in archive.namelist()
+        notices = archive.read("rewire/NOTICES").decode()
+    assert "the protobuf-c authors" in notices
+    assert "Apache License" in notices
     assert_pip_installs(wheel, tmp_path)
 
 

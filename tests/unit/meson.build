@@ -9,6 +9,7 @@ unit_main = static_library(
   'main.c',
   include_directories: all_headers,
   dependencies: check,
+  link_with: support,
   build_by_default: false,
 )
 foreach suite : unit_suites

@@ -2,10 +2,18 @@
 #ifndef REWIRE_ERROR_H
 #define REWIRE_ERROR_H
 
-#ifdef __cplusplus
-#define RW_API extern "C" __attribute__((visibility("default")))
+#ifndef _WIN32
+#define RW_EXPORT __attribute__((visibility("default")))
+#elif defined(RW_BUILDING)
+#define RW_EXPORT __declspec(dllexport)
 #else
-#define RW_API extern __attribute__((visibility("default")))
+#define RW_EXPORT
+#endif
+
+#ifdef __cplusplus
+#define RW_API extern "C" RW_EXPORT
+#else
+#define RW_API extern RW_EXPORT
 #endif
 
 typedef enum rw_status {

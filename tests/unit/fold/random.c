@@ -11,14 +11,14 @@ static const char *const operators[] = {
 #undef X
 };
 
-static unsigned short seed[3];
+static uint64_t seed;
 
 static size_t below(size_t limit) {
-    return (size_t)nrand48(seed) / 16 % limit;
+    return (seed = rw_hash_mix(seed, 1)) / 16 % limit;
 }
 
 static int64_t any_number(void) {
-    static const int64_t extremes[] = {INT64_MIN, INT64_MAX, INT32_MIN, INT32_MAX, 1L << 59, 40};
+    static const int64_t extremes[] = {INT64_MIN, INT64_MAX, INT32_MIN, INT32_MAX, 1LL << 59, 40};
     return below(12) ? (int64_t)below(5) - (below(3) ? 0 : 3) : extremes[below(RW_COUNT(extremes))];
 }
 
@@ -28,7 +28,7 @@ static rw_value *any_operand(rw_type type, size_t rank) {
     for (size_t i = 0; i < rank; i++)
         dims[i] = sizes[below(RW_COUNT(sizes))];
     if (rank >= 2 && dims[0] == 0 && below(2))
-        dims[1] = 1L << 50;
+        dims[1] = 1LL << 50;
     rw_value *value = counting(type, dims, rank);
     for (size_t i = 0; i < value->constant->count; i++)
         rw_element_set_int(type, (void *)value->constant->data, i, any_number());

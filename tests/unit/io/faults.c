@@ -1,12 +1,13 @@
 // Fails the Nth allocation or file operation, or dies at it, for every N. The linker sends the
 // library's calls here.
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <sys/wait.h>
+#endif
 
 #include "tests/unit/io/fixture.h"
 
@@ -32,30 +33,33 @@ static bool strikes(fault kind) {
     type __wrap_##name parameters;                                                                 \
     type __wrap_##name parameters
 
-#define WRAP_FILE_CALL(type, name, parameters, arguments)                                          \
+#define WRAP_FILE_CALL(type, failure, name, parameters, arguments)                                 \
     WRAP(type, name, parameters) {                                                                 \
-        return strikes(NO_SPACE) ? -1 : __real_##name arguments;                                   \
+        return strikes(NO_SPACE) ? failure : __real_##name arguments;                              \
     }
 
-WRAP_FILE_CALL(int, unlink, (const char *path), (path))
-WRAP_FILE_CALL(int, rename, (const char *from, const char *to), (from, to))
-WRAP_FILE_CALL(int, linkat, (int a, const char *from, int b, const char *to, int flags),
-               (a, from, b, to, flags))
-WRAP_FILE_CALL(ssize_t, copy_file_range,
-               (int from, off_t *a, int to, off_t *b, size_t size, unsigned flags),
-               (from, a, to, b, size, flags))
+WRAP_FILE_CALL(bool, false, rw_os_remove, (const char *path), (path))
+WRAP_FILE_CALL(bool, false, rw_os_rename, (const char *from, const char *to), (from, to))
+WRAP_FILE_CALL(bool, false, rw_os_give_name, (int file, const char *path), (file, path))
+WRAP_FILE_CALL(int, -1, rw_os_lock, (const char *path), (path))
+WRAP_FILE_CALL(int64_t, -1, rw_os_copy, (int from, uint64_t offset, int to, size_t size),
+               (from, offset, to, size))
 
 // Writes are also short, as they may be anywhere.
-WRAP_FILE_CALL(ssize_t, write, (int file, const void *bytes, size_t size),
+WRAP_FILE_CALL(int64_t, -1, rw_os_write, (int file, const void *bytes, size_t size),
                (file, bytes, armed &&size > 50000 ? 50000 : size))
 
 // No power is cut here, so there is no need to wait for the disk.
-WRAP(int, fsync, (int file)) {
-    return strikes(NO_SPACE) || file < 0 ? -1 : 0;
+WRAP(bool, rw_os_sync, (int file)) {
+    return !strikes(NO_SPACE) && file >= 0;
 }
 
-WRAP(int, access, (const char *path, int mode)) {
-    return lacks_unnamed_files ? -1 : __real_access(path, mode);
+WRAP(bool, rw_os_sync_folder, (const char *path)) {
+    return !strikes(NO_SPACE) && path;
+}
+
+WRAP(int, rw_os_create_unnamed, (const char *folder, const rw_os_status *like)) {
+    return lacks_unnamed_files ? -1 : __real_rw_os_create_unnamed(folder, like);
 }
 
 // Every request is a chance to fail, and not only those that need a new block.
@@ -82,9 +86,11 @@ WRAP(void *, calloc, (size_t count, size_t size)) {
     return strikes(NO_MEMORY) ? NULL : counted(__real_calloc(count, size));
 }
 
+#ifdef __linux__
 WRAP(void *, aligned_alloc, (size_t alignment, size_t size)) {
     return strikes(NO_MEMORY) ? NULL : counted(__real_aligned_alloc(alignment, size));
 }
+#endif
 
 WRAP(void, free, (void *block)) {
     live_blocks -= armed && block;
@@ -140,13 +146,13 @@ static bool run(const struct scenario *scenario, fault kind, long nth, rw_error 
 static int open_descriptors(void) {
     int count = 0;
     for (int descriptor = 0; descriptor < 64; descriptor++)
-        count += fcntl(descriptor, F_GETFD) >= 0;
+        count += dup2(descriptor, descriptor) >= 0;
     return count;
 }
 
 static void sweep(int index, fault kind) {
-    const struct scenario *scenario = &scenarios[index / 2];
-    lacks_unnamed_files = index % 2;
+    const struct scenario *scenario = &scenarios[index % RW_COUNT(scenarios)];
+    lacks_unnamed_files = index / RW_COUNT(scenarios);
     int failures = 0, descriptors = open_descriptors();
     char before[256];
     bool saved = true;
@@ -178,6 +184,7 @@ START_TEST(every_file_operation_may_fail) {
     sweep(_i, NO_SPACE);
 }
 
+#ifndef _WIN32
 START_TEST(a_kill_leaves_the_old_model_or_the_new) {
     const struct scenario *scenario = &scenarios[_i];
     int status = 0;
@@ -196,12 +203,16 @@ START_TEST(a_kill_leaves_the_old_model_or_the_new) {
     } while (WEXITSTATUS(status) == KILLED);
     ck_assert(WEXITSTATUS(status) == 0 && nth > 2);
 }
+#endif
 
 Suite *test_suite(void) {
     Suite *suite = suite_create("faults");
     TCase *tests = add_case(suite, "faults");
-    tcase_add_loop_test(tests, every_allocation_may_fail, 0, 2 * RW_COUNT(scenarios));
-    tcase_add_loop_test(tests, every_file_operation_may_fail, 0, 2 * RW_COUNT(scenarios));
+    int sweeps = (ON_WINDOWS ? 1 : 2) * RW_COUNT(scenarios); // it has no unnamed files anyway
+    tcase_add_loop_test(tests, every_allocation_may_fail, 0, sweeps);
+    tcase_add_loop_test(tests, every_file_operation_may_fail, 0, sweeps);
+#ifndef _WIN32
     tcase_add_loop_test(tests, a_kill_leaves_the_old_model_or_the_new, 0, RW_COUNT(scenarios));
+#endif
     return suite;
 }

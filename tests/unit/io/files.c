@@ -5,6 +5,7 @@
 
 #include "runtime/io/encode.h"
 #include "runtime/io/export.h"
+#include "support/path.h"
 #include "tests/unit/io/fixture.h"
 
 START_TEST(weights_stay_in_their_file) {
@@ -77,7 +78,7 @@ START_TEST(a_broken_model_is_not_saved) {
 START_TEST(a_file_that_shrinks_is_named) {
     write_model("in", "weights", 1);
     rw_model *model = load("in");
-    ck_assert_int_eq(truncate("weights", 10), 0);
+    write_file("weights", "shorter", 7);
     rw_error error;
     ck_assert(!rw_model_save(model, "out", &error));
     ck_assert_ptr_nonnull(strstr(error.message, "weights has changed"));
@@ -143,13 +144,14 @@ START_TEST(in_place_the_old_data_is_removed_but_stays_readable) {
     rw_value *old_weights = rw_operand(model->graph->first, 1);
     fill_weights(model, 2);
     save(model, "m");
-    ck_assert_str_eq(listing(), "m m.1.data ");
+    bool name_lingers = ON_WINDOWS && strstr(listing(), "m.data"); // while the file is open
+    ck_assert_str_eq(listing(), name_lingers ? "m m.1.data m.data " : "m m.1.data ");
     ck_assert_float_eq(weight_at("m"), 2);
     rw_node_set_input(model->graph->first, 1, old_weights);
     save(model, "m");
-    ck_assert_str_eq(listing(), "m m.data ");
-    ck_assert_float_eq(weight_at("m"), 1);
     rw_model_free(model);
+    ck_assert_str_eq(listing(), name_lingers ? "m m.2.data " : "m m.data ");
+    ck_assert_float_eq(weight_at("m"), 1);
 }
 
 START_TEST(equal_data_keeps_its_name) {
@@ -171,6 +173,44 @@ START_TEST(data_that_the_input_shares_survives) {
     ck_assert_float_eq(weight_at("out"), 2);
 }
 
+static void save_rival(void *has_run, uint64_t done, uint64_t total) {
+    (void)done, (void)total;
+    if (!*(bool *)has_run)
+        resave("rival", "out");
+    *(bool *)has_run = true;
+}
+
+START_TEST(a_save_that_is_overtaken_takes_no_name_from_the_winner) {
+    write_model("in", "weights", 1);
+    write_model("rival", "rivals", 2);
+    rw_model *model = load("in");
+    rw_model_set_progress(model, save_rival, &(bool){false});
+    save(model, "out");
+    rw_model_free(model);
+    ck_assert_str_eq(listing(), "in out out.1.data rival rivals weights ");
+    ck_assert_float_eq(weight_at("out"), 1);
+}
+
+START_TEST(a_model_that_is_saved_in_place_can_be_saved_again) {
+    write_model("m", NULL, 1);
+    rw_model *model = load("m");
+    save(model, "m");
+    save(model, "m");
+    save(model, "copy");
+    rw_model_free(model);
+    ck_assert_str_eq(listing(), "copy m ");
+    ck_assert_float_eq(weight_at("copy"), 1);
+}
+
+START_TEST(a_model_lists_its_files) {
+    write_model("in", "weights", 1);
+    rw_model *model = load("in");
+    ck_assert_str_eq(rw_path_name(rw_model_file(model, 0)), "in");
+    ck_assert_str_eq(rw_path_name(rw_model_file(model, 1)), "weights");
+    ck_assert_ptr_null(rw_model_file(model, 2));
+    rw_model_free(model);
+}
+
 START_TEST(only_data_of_our_naming_is_removed) {
     write_model("in", NULL, 1);
     write_model("ours", "ours.data", 2);
@@ -189,6 +229,7 @@ START_TEST(the_input_data_is_never_the_output) {
     ck_assert_float_eq(weight_at("in"), 1);
 }
 
+#ifndef _WIN32
 START_TEST(permissions_are_kept) {
     write_model("in", "weights", 1);
     write_model("out", NULL, 2);
@@ -207,6 +248,7 @@ START_TEST(a_link_is_replaced_and_not_written_through) {
     ck_assert_float_eq(weight_at("out"), 1);
     ck_assert_float_eq(weight_at("blob"), 2);
 }
+#endif
 
 Suite *test_suite(void) {
     Suite *suite = suite_create("files");
@@ -223,9 +265,14 @@ Suite *test_suite(void) {
     tcase_add_test(tests, in_place_the_old_data_is_removed_but_stays_readable);
     tcase_add_test(tests, equal_data_keeps_its_name);
     tcase_add_test(tests, data_that_the_input_shares_survives);
+    tcase_add_test(tests, a_save_that_is_overtaken_takes_no_name_from_the_winner);
+    tcase_add_test(tests, a_model_that_is_saved_in_place_can_be_saved_again);
+    tcase_add_test(tests, a_model_lists_its_files);
     tcase_add_test(tests, only_data_of_our_naming_is_removed);
     tcase_add_test(tests, the_input_data_is_never_the_output);
+#ifndef _WIN32
     tcase_add_test(tests, permissions_are_kept);
     tcase_add_test(tests, a_link_is_replaced_and_not_written_through);
+#endif
     return suite;
 }

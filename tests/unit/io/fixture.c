@@ -8,39 +8,41 @@
 #include <string.h>
 #include <unistd.h>
 
-static char folder[4096];
+static char home[RW_OS_PATH_SIZE];
+static const char *folder;
 
 static void enter_folder(void) {
-    snprintf(folder, sizeof folder, "%s/rewire-io-XXXXXX", P_tmpdir);
-    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
+    folder = new_folder();
+    ck_assert(getcwd(home, sizeof home) && chdir(folder) == 0);
 }
 
-static int is_file(const struct dirent *entry) {
-    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+static int by_name(const void *a, const void *b) {
+    return strcmp(a, b);
 }
 
 const char *listing(void) {
-    static char names[4096];
-    rw_text text = rw_text_over(names, sizeof names);
-    struct dirent **entries = NULL;
-    int count = scandir(".", &entries, is_file, alphasort);
-    for (int i = 0; i < count; i++) {
-        rw_text_format(&text, "%s ", entries[i]->d_name);
-        free(entries[i]);
-    }
-    free(entries);
-    return names;
+    static char names[16][256], joined[sizeof names];
+    size_t count = 0;
+    DIR *entries = opendir(".");
+    for (struct dirent *entry; entries && count < RW_COUNT(names) && (entry = readdir(entries));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            rw_put_string(names[count++], entry->d_name);
+    ck_assert(entries && closedir(entries) == 0);
+    qsort(names, count, sizeof *names, by_name);
+    rw_text text = rw_text_over(joined, sizeof joined);
+    for (size_t i = 0; i < count; i++)
+        rw_text_format(&text, "%s ", names[i]);
+    return joined;
 }
 
 void empty_folder(void) {
-    char *names = (char *)listing();
-    for (char *name; (name = strsep(&names, " ")) && *name;)
-        ck_assert_int_eq(remove(name), 0);
+    for (char *name = strtok((char *)listing(), " "); name; name = strtok(NULL, " "))
+        ck_assert(rw_os_remove(name));
 }
 
 static void leave_folder(void) {
     empty_folder();
-    ck_assert(chdir("/") == 0 && rmdir(folder) == 0);
+    ck_assert(chdir(home) == 0 && rmdir(folder) == 0);
 }
 
 TCase *add_case(Suite *suite, const char *name) {

@@ -4,6 +4,12 @@
 #include "runtime/io/state.h"
 #include "tests/unit/suite.h"
 
+#ifdef _WIN32
+enum { ON_WINDOWS = true };
+#else
+enum { ON_WINDOWS = false };
+#endif
+
 enum { WEIGHT_COUNT = 40 * 1000 };
 
 // A test case that runs each test in an empty folder of its own.

@@ -2,7 +2,8 @@ executable('resave', 'resave.c', dependencies: runtime_internals)
 
 io_wraps = []
 foreach name : [
-  'access', 'copy_file_range', 'fsync', 'linkat', 'rename', 'unlink', 'write',
+  'rw_os_copy', 'rw_os_create_unnamed', 'rw_os_give_name', 'rw_os_lock', 'rw_os_remove',
+  'rw_os_rename', 'rw_os_sync', 'rw_os_sync_folder', 'rw_os_write',
   'aligned_alloc', 'calloc', 'free', 'malloc', 'rw_arena_take', 'rw_arena_zeros',
 ]
   io_wraps += '-Wl,--wrap=' + name

@@ -1,8 +1,8 @@
 // Input past each limit is refused by name.
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "support/text.h"
 #include "tests/unit/language/fixture.h"
 
 // The middle is repeated, with each `#` its number and each `$` the next.
@@ -30,18 +30,20 @@ static const repetition excesses[] = {
 };
 
 static const rw_pack *compile_repetition(repetition parts) {
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    fputs(parts.start, out);
-    for (int i = 0; i < parts.count; i++)
-        for (const char *at = parts.middle; *at; at++)
-            *at == '#' || *at == '$' ? fprintf(out, "%d", i + (*at == '$')) : fputc(*at, out);
-    fputs(parts.end, out);
-    fclose(out);
-    const rw_pack *pack = compile_rules(text);
-    free(text);
-    return pack;
+    static char buffer[4 << 20];
+    rw_text text = rw_text_over(buffer, sizeof buffer);
+    rw_text_add(&text, parts.start);
+    for (int i = 0; i < parts.count; i++) {
+        for (const char *at = parts.middle; *at; at++) {
+            if (*at == '#' || *at == '$')
+                rw_text_format(&text, "%d", i + (*at == '$'));
+            else
+                rw_text_add(&text, (char[]){*at, '\0'});
+        }
+    }
+    rw_text_add(&text, parts.end);
+    ck_assert_uint_lt(text.length, sizeof buffer);
+    return compile_rules(buffer);
 }
 
 START_TEST(refuses_excess) {
@@ -84,8 +86,8 @@ START_TEST(refuses_too_many_files) {
 END_TEST
 
 START_TEST(refuses_a_long_chain_of_imports) {
-    char folder[] = P_tmpdir "/rewire-XXXXXX", paths[34][64];
-    ck_assert(mkdtemp(folder));
+    const char *folder = new_folder();
+    char paths[34][256];
     for (int i = 0; i < 34; i++) {
         snprintf(paths[i], sizeof paths[i], "%s/f%d.rw", folder, i);
         FILE *out = fopen(paths[i], "w");

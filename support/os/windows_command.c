@@ -1,9 +1,63 @@
+// The part of support/os.h that is for the commands, on Windows.
+#define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
-#include "support/os/process.h"
+#include <fcntl.h>
+#include <io.h>
+#include <shellapi.h>
+#include <stdlib.h>
+
+#include "support/os.h"
 #include "support/text.h"
 
-enum { LONGEST_COMMAND = 32768, NOT_A_COMMAND = 9009 };
+// The console outlives the command.
+static UINT console_code_page;
+
+static void restore_console(void) {
+    fflush(NULL);
+    SetConsoleOutputCP(console_code_page);
+}
+
+static void *needed(void *memory) {
+    if (!memory) {
+        fputs("out of memory\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+static char *narrow(const wchar_t *wide) {
+    int size = WideCharToMultiByte(CP_UTF8, 0, wide, -1, NULL, 0, NULL, NULL);
+    char *text = needed(malloc((size_t)size));
+    WideCharToMultiByte(CP_UTF8, 0, wide, -1, text, size, NULL, NULL);
+    return text;
+}
+
+void rw_os_start_command(int *argc, char ***argv) {
+    wchar_t **arguments = needed(CommandLineToArgvW(GetCommandLineW(), argc));
+    *argv = needed(calloc((size_t)*argc + 1, sizeof **argv));
+    for (int i = 0; i < *argc; i++)
+        (*argv)[i] = narrow(arguments[i]);
+    LocalFree(arguments);
+
+    _setmode(_fileno(stdout), _O_BINARY);
+    _setmode(_fileno(stderr), _O_BINARY);
+    console_code_page = GetConsoleOutputCP();
+    if (SetConsoleOutputCP(CP_UTF8))
+        atexit(restore_console);
+}
+
+// Windows has no signal for it.
+void rw_os_outlive_pipes(void) {
+}
+
+// A console is one if it can be made to obey escape codes.
+bool rw_os_is_terminal(FILE *stream) {
+    HANDLE handle = (HANDLE)_get_osfhandle(_fileno(stream));
+    DWORD mode = 0;
+    return GetConsoleMode(handle, &mode) &&
+           SetConsoleMode(handle, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+}
 
 bool rw_os_own_path(char path[RW_OS_PATH_SIZE]) {
     wchar_t wide[RW_OS_PATH_SIZE];
@@ -28,6 +82,7 @@ static void add_argument(rw_text *line, const char *argument) {
 }
 
 int rw_os_run(const char *const *arguments) {
+    enum { LONGEST_COMMAND = 32768, NOT_A_COMMAND = 9009 };
     char buffer[LONGEST_COMMAND];
     wchar_t wide[LONGEST_COMMAND];
     rw_text line = rw_text_over(buffer, sizeof buffer);

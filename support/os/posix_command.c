@@ -1,17 +1,31 @@
-#undef _GNU_SOURCE
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
+// The part of support/os.h that is for the commands, on Linux and macOS.
+#define _GNU_SOURCE
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
-
-#include "support/os/process.h"
-
+#include <unistd.h>
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
+extern char **environ;
 #endif
 
-extern char **environ;
+#include "support/os.h"
+
+// NOLINTNEXTLINE(readability-non-const-parameter): Windows replaces them
+void rw_os_start_command(int *argc, char ***argv) {
+    (void)argc;
+    (void)argv;
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void rw_os_outlive_pipes(void) {
+    signal(SIGPIPE, SIG_IGN);
+}
+
+bool rw_os_is_terminal(FILE *stream) {
+    return isatty(fileno(stream));
+}
 
 bool rw_os_own_path(char path[RW_OS_PATH_SIZE]) {
 #ifdef __APPLE__
