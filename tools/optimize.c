@@ -6,7 +6,13 @@
 #include "support/output.h"
 #include "tools/command.h"
 
-enum { OPTION_DRY_RUN = FIRST_OWN_OPTION, OPTION_VERIFY_GRAPH, OPTION_REPORT, OPTION_TRACE };
+enum {
+    OPTION_DRY_RUN = FIRST_OWN_OPTION,
+    OPTION_VERIFY_GRAPH,
+    OPTION_WITH_BODIES,
+    OPTION_REPORT,
+    OPTION_TRACE
+};
 
 struct request {
     const char *input, *output, *report, *trace;
@@ -25,6 +31,7 @@ static int parse(struct session *session, int argc, char **argv, struct request 
         {"verbose", no_argument, NULL, 'v'},
         {"dry-run", no_argument, NULL, OPTION_DRY_RUN},
         {"verify-graph", no_argument, NULL, OPTION_VERIFY_GRAPH},
+        {"with-bodies", no_argument, NULL, OPTION_WITH_BODIES},
         {"report", required_argument, NULL, OPTION_REPORT},
         {"trace", required_argument, NULL, OPTION_TRACE},
         {0},
@@ -39,6 +46,7 @@ static int parse(struct session *session, int argc, char **argv, struct request 
         case OPTION_TRACE: request->trace = output_path(optarg); break;
         case OPTION_DRY_RUN: request->dry_run = true; break;
         case OPTION_VERIFY_GRAPH: rw_options_set_verify(session->options, true); break;
+        case OPTION_WITH_BODIES: rw_options_set_with_bodies(session->options, true); break;
         case OPTIONS_EXIT: return status;
         default: break;
         }
@@ -166,6 +174,7 @@ const command optimize_command = {
     "IN.onnx -o OUT.onnx [OPTION]...\n\n"
     "  -o, --output FILE   where to save; it may be the input, or - for the standard "
     "output\n" SELECTION_HELP "  --dry-run           print the summary, and save nothing\n"
+    "  --with-bodies       save the bodies of the target's operators as local functions\n"
     "  -v, --verbose       print each rewrite\n"
     "  --report FILE.json  write each rule's counts and time, and the operators' counts\n"
     "  --report FILE.html  write a page of the operators, the rewrites and the nearest misses\n"

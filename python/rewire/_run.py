@@ -36,6 +36,7 @@ class Options(TypedDict, total=False):
     shape: str | Iterable[str] | Mapping[str, Iterable[int | str | None]]
     dim: str | Iterable[str] | Mapping[str, int]
     freeze_defaults: bool
+    with_bodies: bool
     keep: str | Iterable[str]
     guards: Mapping[str, Guard | bool]
     cancel: Callable[[], object] | None
@@ -118,6 +119,7 @@ class Run(Session):
             raise OptionError("`only` is empty; to run no rule, give disable='*'")
         if (keep := options.get("keep")) is not None and not keep:
             raise OptionError("`keep` is empty, and a model needs an output")
+        self.c.rw_options_set_with_bodies(self.options, options.get("with_bodies", False))
         self.c.rw_options_set_freeze_defaults(self.options, options.get("freeze_defaults", False))
         for setter, values in (
             (self.c.rw_options_set_target, options.get("target")),

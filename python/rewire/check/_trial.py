@@ -48,6 +48,8 @@ class Request:
 # Says what the outcome is, should the process die next.
 Will = Callable[[Outcome], None]
 
+_RUNTIME_DOMAINS = ("", "ai.onnx", "ai.onnx.ml", "com.microsoft", "com.microsoft.nchwc")
+
 ORIGINAL_DIES = Outcome(Kind.UNCHECKED, "ONNX Runtime crashes on the original")
 
 
@@ -57,6 +59,15 @@ def _rewrite(configured: Run, data: bytes) -> tuple[bytes, bool]:
         run.options = configured.options
         stats = copy_stats(run.optimize(data))
         return run.to_bytes(), any(stats.rewrites.values())
+
+
+def _without_body(model: ModelProto) -> str:
+    """An operator that ONNX Runtime cannot know and that the model does not define, or ""."""
+    defined = {(function.domain, function.name) for function in model.functions}
+    for node in model.graph.node:
+        if node.domain not in _RUNTIME_DOMAINS and (node.domain, node.op_type) not in defined:
+            return f"{node.domain}.{node.op_type}"
+    return ""
 
 
 def _answered_feeds(original: Runner, empty: bool, rng: Generator) -> Iterator[tuple[Feed, Arrays]]:
@@ -76,13 +87,13 @@ class Trial(ExitStack):
         super().__init__()
         self.example, self.import_folders, self.seed = example, import_folders, seed
         self.rule_alone = self.configured({"only": example.rule, "assume": example.assumptions})
-        # Private operators are expanded by a run that has some rule, and this one rewrites nothing.
+        # Operators get their bodies in a run that has some rule, and this one rewrites nothing.
         self.no_rule = self.configured({"only": FINDER})
         self.no_rule.add_rules((), (), Search("Identity(_)", None))
 
     def configured(self, options: Options) -> Run:
         run = self.enter_context(Run())
-        run.configure({"target": self.example.target, **options})
+        run.configure({"target": self.example.target, "with_bodies": True, **options})
         with warnings.catch_warnings(action="ignore"):  # they are for `rewire test` to show
             run.add_rules([encode(self.example.source)], folders=map(encode, self.import_folders))
         return run
@@ -100,7 +111,7 @@ class Trial(ExitStack):
             rewritten, fired = _rewrite(self.rule_alone, data)
             if not fired:
                 return Outcome(Kind.IDLE)
-            if self.example.has_private_operators:
+            if _without_body(ModelProto.FromString(data)):
                 data, _ = _rewrite(self.no_rule, data)
         except rewire.LimitError as error:
             return Outcome(Kind.FAULT, str(error))
@@ -109,6 +120,8 @@ class Trial(ExitStack):
 
         will(ORIGINAL_DIES)
         before, after = (ModelProto.FromString(model) for model in (data, rewritten))
+        if unknown := _without_body(before) or _without_body(after):
+            return Outcome(Kind.UNCHECKED, f"{unknown} has no body to run")
         try:
             original = Runner(before)
         except Rejected as error:
