@@ -26,7 +26,7 @@ rw_dim rw_resolve_safely(rw_dim dim) {
 }
 
 const char *rw_dim_name(rw_dim dim) {
-    const rw_atom *atom = rw_dim_atom(rw_resolve(dim));
+    const rw_atom *atom = rw_dim_atom(rw_resolve_safely(dim));
     return atom && atom->kind == RW_ATOM_INPUT ? atom->name : NULL;
 }
 

@@ -5,6 +5,10 @@ const rw_node *rw_model_next_node(const rw_model *model, const rw_node *node) {
     return node ? node->next : model->graph->first;
 }
 
+const rw_value *rw_model_input(const rw_model *model, size_t index) {
+    return index < model->graph->inputs.count ? model->graph->inputs.items[index] : NULL;
+}
+
 const char *rw_node_name(const rw_node *node) {
     return node->name ? node->name : "";
 }
@@ -55,6 +59,14 @@ int rw_value_type(const rw_value *value) {
 
 int rw_value_rank(const rw_value *value) {
     return rw_facts_rank(&value->facts);
+}
+
+bool rw_value_has_default(const rw_value *value) {
+    const rw_graph *graph = value->graph;
+    for (size_t i = 0; value->is_input && i < graph->initializers.count; i++)
+        if (graph->initializers.items[i] == value)
+            return true;
+    return false;
 }
 
 size_t rw_value_users(const rw_value *value, const rw_node **users, size_t capacity) {

@@ -21,3 +21,8 @@ size_t rw_value_describe(const rw_value *value, char *buffer, size_t size) {
     rw_print_operand(&text, value);
     return text.length;
 }
+
+const char *rw_value_dim_name(const rw_value *value, int axis) {
+    return axis >= 0 && axis < rw_value_rank(value) ? rw_dim_name(value->facts.shape->dims[axis])
+                                                    : NULL;
+}

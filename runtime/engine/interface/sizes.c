@@ -10,13 +10,10 @@
 // Those with a default come last, as an old exporter gives one to every weight.
 static _Noreturn void refuse_input(rw_model *model, const char *name) {
     const rw_graph *graph = model->graph;
-    bool *has_default = RW_ARRAY(&model->arena, bool, (size_t)model->value_count + 1);
-    for (size_t i = 0; i < graph->initializers.count; i++)
-        has_default[graph->initializers.items[i]->id] = true;
     rw_choices inputs = {.model = model};
     for (int defaults = 0; defaults <= 1; defaults++)
         for (size_t i = 0; i < graph->inputs.count; i++)
-            if (has_default[graph->inputs.items[i]->id] == defaults)
+            if (rw_value_has_default(graph->inputs.items[i]) == defaults)
                 rw_choices_add(&inputs, graph->inputs.items[i]->name);
     rw_refuse_name(&inputs, "input", name, "inputs");
 }

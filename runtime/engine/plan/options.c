@@ -104,6 +104,10 @@ void rw_options_keep(rw_options *options, const char *name) {
     add(options, (rw_option){RW_OPTION_KEEP, .text = name});
 }
 
+void rw_options_slice(rw_options *options, const char *slice) {
+    add(options, (rw_option){RW_OPTION_SLICE, .text = slice});
+}
+
 void rw_options_set_freeze_defaults(rw_options *options, bool freeze) {
     if (options)
         options->freeze_defaults = freeze;

@@ -102,7 +102,8 @@ RW_API void rw_options_set_verify(rw_options *options, bool verify);
 RW_API void rw_options_shape(rw_options *options, const char *shape); // "INPUT=[batch, 128]"
 RW_API void rw_options_dim(rw_options *options, const char *dim);     // "NAME=N"
 RW_API void rw_options_set_freeze_defaults(rw_options *options, bool freeze);
-RW_API void rw_options_keep(rw_options *options, const char *name); // once for each output
+RW_API void rw_options_keep(rw_options *options, const char *name);   // once for each output
+RW_API void rw_options_slice(rw_options *options, const char *slice); // "OUTPUT[:, -1:]"
 
 // ---- Rewriting
 
@@ -137,6 +138,9 @@ RW_API size_t rw_stats_nodes_after(const rw_stats *stats);
 // The main graph's nodes in order: pass NULL for the first. Returns NULL after the last.
 RW_API const rw_node *rw_model_next_node(const rw_model *model, const rw_node *node);
 
+// The main graph's inputs in order. Returns NULL past the last index.
+RW_API const rw_value *rw_model_input(const rw_model *model, size_t index);
+
 RW_API const char *rw_node_name(const rw_node *node);
 RW_API const char *rw_node_operator(const rw_node *node);
 RW_API const char *rw_node_domain(const rw_node *node); // "" for standard operators
@@ -152,6 +156,12 @@ RW_API bool rw_value_is_constant(const rw_value *value);
 RW_API int rw_value_type(const rw_value *value); // a TensorProto.DataType; 0 if unknown
 RW_API int rw_value_rank(const rw_value *value); // -1 if unknown
 RW_API int64_t rw_value_dim(const rw_value *value, int axis); // -1 unless it is a known number
+
+// The name that the model's inputs give a size, once a run has begun. NULL if they give it none.
+RW_API const char *rw_value_dim_name(const rw_value *value, int axis);
+
+// Whether an input is an initializer too, and so need not be fed.
+RW_API bool rw_value_has_default(const rw_value *value);
 
 // Stores up to `capacity` of the nodes that read a value, and returns how many there are.
 RW_API size_t rw_value_users(const rw_value *value, const rw_node **users, size_t capacity);

@@ -265,7 +265,8 @@ typedef enum rw_expr_kind {
     X(RESHAPE_TARGET, "reshape_target", "tI:I") \
     X(ZERO_SIGN_MATTERS, "zero_sign_matters", "t:b") \
     X(MADE_BY, "made_by", "t:s") \
-    X(PLACE, "index", "Aa:i")
+    X(PLACE, "index", "Aa:i") \
+    X(NEAREST, "nearest", "ts:t")
 // clang-format on
 
 typedef enum rw_builtin {
