@@ -1,0 +1,1 @@
+"""Measures which `tunable` rules pay for one model, on this machine."""
