@@ -24,6 +24,7 @@ rule_files = files(
   'cleanup/indexing.rw',
   'cleanup/fills.rw',
   'cleanup/reductions.rw',
+  'cleanup/splits.rw',
   'cleanup/transposes.rw',
   'cleanup/reshapes.rw',
   'linear/conv.rw',
