@@ -10,6 +10,7 @@ runtime_sources += files(
   'plan/stats.c',
   'plan/targets.c',
   'edit/edit.c',
+  'edit/loops.c',
   'edit/simplify.c',
   'attempt/bodies.c',
   'attempt/build.c',

@@ -1,5 +1,6 @@
 #include "runtime/engine/edit/simplify.h"
 
+#include "runtime/engine/edit/loops.h"
 #include "runtime/engine/plan/datum.h"
 #include "runtime/facts/facts.h"
 #include "runtime/fold/fold.h"
@@ -171,11 +172,31 @@ void rw_simplify_node(rw_editor *editor, rw_node *node) {
 
 static void prepare_graph(rw_editor *editor, rw_graph *graph);
 
-static void prepare_node(rw_editor *editor, rw_node *node) {
+static void prepare_node(rw_editor *editor, rw_node *node);
+
+static void prepare_subgraphs(rw_editor *editor, const rw_node *node) {
     for (size_t i = 0; node->has_subgraphs && i < node->attribute_count; i++)
         if (node->attributes[i].kind == RW_ATTRIBUTE_GRAPH)
             prepare_graph(editor, node->attributes[i].graph);
+}
+
+// Returns whether the Loop is gone.
+static bool prepare_loop(rw_editor *editor, rw_node *loop) {
+    if (rw_loop_drop_invariants(editor, loop) && !loop->removed)
+        prepare_subgraphs(editor, loop);
+    rw_node_list copies = {0};
+    if (!loop->removed && rw_loop_unroll(editor, loop, &copies))
+        for (size_t i = 0; i < copies.count; i++)
+            if (!copies.items[i]->removed)
+                prepare_node(editor, copies.items[i]);
+    return loop->removed;
+}
+
+static void prepare_node(rw_editor *editor, rw_node *node) {
+    prepare_subgraphs(editor, node);
     bool movable = !has_pinned_result(node);
+    if (movable && node->op->code == RW_OP_Loop && prepare_loop(editor, node))
+        return;
     if (movable && dissolve(editor, node))
         return;
     editor->infer(editor->inference, node, true);
