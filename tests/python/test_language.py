@@ -73,3 +73,13 @@ def test_a_list_is_replaced_only_by_one_as_long(tmp_path):
     shown = run_rewire("test", tmp_path / "r.rw", status=1).stdout
     assert "a list of 2 replacements" in shown
     assert shown.endswith("1 passed, 1 failed\n")
+
+
+def test_a_list_past_the_limit_is_no_match(tmp_path):
+    (tmp_path / "r.rw").write_text("""import onnx;
+        rule r {
+            match Sum([-x for x in xs]...); rewrite -Sum(xs...);
+            fires (x: f32[N]) { y = -x; Sum([y for _ in range(4096)]...) }
+            refuses (x: f32[N]) { y = -x; Sum([y for _ in range(4097)]...) }
+        }""")
+    run_rewire("test", tmp_path / "r.rw")

@@ -216,6 +216,11 @@ static rw_index name_item(rw_lowering *lowering, rw_scope *inner, const rw_synta
     return variable->slot;
 }
 
+static iteration walk(rw_lowering *lowering, rw_scope *inner, const rw_syntax *syntax) {
+    rw_lowered list = lower_source(lowering, inner->outer, syntax->right->items);
+    return (iteration){list.expr, .slot = name_item(lowering, inner, syntax->items, list)};
+}
+
 // Several lists are walked by position. Unless their lengths are equal, the positions are unproved.
 static iteration zip(rw_lowering *lowering, rw_scope *inner, const rw_syntax *syntax) {
     iteration over = {.slot = rw_lower_slot(lowering)};
@@ -261,13 +266,8 @@ static rw_lowered lower_comprehension(rw_lowering *lowering, rw_scope *scope,
     if (!rw_lower_check_lists(lowering, syntax))
         return rw_lower_faulty(lowering, syntax);
     rw_scope *inner = rw_scope_new(lowering, scope->module, scope);
-    iteration over = {0};
-    if (syntax->items->next) {
-        over = zip(lowering, inner, syntax);
-    } else {
-        rw_lowered list = lower_source(lowering, scope, syntax->right->items);
-        over = (iteration){list.expr, .slot = name_item(lowering, inner, syntax->items, list)};
-    }
+    iteration over =
+        syntax->items->next ? zip(lowering, inner, syntax) : walk(lowering, inner, syntax);
     rw_lowered item = rw_lower_expecting(lowering, inner, syntax->left, RW_SCALAR(ANY));
     rw_index children[3] = {after(lowering, syntax, over.before, over.list), item.expr};
     size_t count = 2;

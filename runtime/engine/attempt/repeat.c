@@ -2,6 +2,10 @@
 #include <stdlib.h>
 
 #include "runtime/engine/attempt/match.h"
+#include "runtime/engine/attempt/tracing.h"
+
+// Checking a match takes time that grows with the square of its size.
+enum { MAX_ITEMS = 4096 };
 
 static const rw_table_step *step_at(const rw_attempt *self, rw_index index) {
     return &self->tables->steps[self->form->steps.first + index];
@@ -73,6 +77,14 @@ static void keep_item(rw_attempt *self, table *kept, progress before) {
 
 bool rw_match_each(rw_attempt *attempt, const rw_table_step *step) {
     rw_datum list = attempt->slots[step->a];
+    if (list.count > MAX_ITEMS) {
+        rw_miss *miss = rw_miss_at(attempt, RW_CAUSE_STRUCTURE, step->span);
+        if (miss) {
+            rw_text_format(&miss->expected, "at most %d items", MAX_ITEMS);
+            rw_text_format(&miss->found, "%u", list.count);
+        }
+        return false;
+    }
     table kept = {step_at(attempt, step->d + 1), step->b - step->d - 1, .width = list.count};
     rw_burn(attempt, kept.row_count * kept.width);
     kept.cells = rw_items(attempt->model, kept.row_count * kept.width + 1);
