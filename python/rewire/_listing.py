@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ctypes import POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p, cast
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -23,21 +22,7 @@ class Rule:
     tolerance: float | None
 
 
-class _Entry(Structure):
-    _fields_ = (
-        ("kind", c_int),
-        *((name, c_char_p) for name in ("name", "doc", "group", "phase", "off")),
-        ("roots", c_void_p),
-        ("root_count", c_size_t),
-        ("takes_number", c_bool),
-        ("target", c_char_p),
-        ("is_on", c_bool),
-        ("tunable", c_char_p),
-        ("tolerance", c_double),
-    )
-
-
-def _copy(entry: _Entry) -> Rule:
+def _copy(entry: _native.Entry) -> Rule:
     return Rule(
         name=decode(entry.name),
         group=decode(entry.group),
@@ -55,12 +40,9 @@ def rules(**options: Unpack[Options]) -> list[Rule]:
     found: list[Rule] = []
 
     def note(entry: Any) -> None:
-        found.append(_copy(cast(entry, POINTER(_Entry)).contents))
+        found.append(_copy(entry.contents))
 
     with Run() as run:
         run.configure(options)
-        lister = run.c.rw_options_list
-        lister.restype = c_bool
-        lister.argtypes = (c_void_p, _native.Lister, c_void_p, POINTER(_native.Failure))
-        run.call(lister, run.options, run.lend(_native.Lister, note), None)
+        run.call(run.c.rw_options_list, run.options, run.lend(_native.Lister, note), None)
     return found

@@ -91,7 +91,17 @@ class Event(Structure):
 
 
 class Entry(Structure):
-    _fields_ = (("kind", c_int), ("name", c_char_p))
+    _fields_ = (
+        ("kind", c_int),
+        *((name, c_char_p) for name in ("name", "doc", "group", "phase", "off")),
+        ("roots", Handle),
+        ("root_count", c_size_t),
+        ("takes_number", c_bool),
+        ("target", c_char_p),
+        ("is_on", c_bool),
+        ("tunable", c_char_p),
+        ("tolerance", c_double),
+    )
 
 
 class ExampleResult(Structure):
@@ -219,6 +229,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "rw_compiler_format": (c_char_p, Handle, c_char_p, c_char_p, c_size_t, _ERROR),
     "rw_compiler_run": (Handle, Handle, _ERROR),
     "rw_compiler_diagnostics": (c_char_p, Handle),
+    "rw_options_list": (c_bool, Handle, Lister, Handle, _ERROR),
     "rw_pack_list": (c_bool, Handle, c_char_p, Lister, Handle, _ERROR),
     "rw_pack_test": (c_bool, Handle, c_char_p, c_int, ExampleListener, Handle, _ERROR),
     "rw_shipped_pack": (Handle,),
