@@ -46,6 +46,11 @@ static void count_rewrite(run *self, rw_rule *rule) {
         rw_model_verify(self->editor.model, rule->stats.name);
 }
 
+// Whether a pattern this deep could find at a node what it did not when its phase last ran.
+static bool is_news(const run *self, const rw_node *node, uint32_t depth) {
+    return !self->seen_until[self->phase] || node->nearness <= depth;
+}
+
 // A rule is tried when its phase begins, and after that only if an edit is within its pattern's
 // depth.
 static void try_rules(run *self, rw_node *node, uint8_t distance, bool unseen) {
@@ -55,7 +60,8 @@ static void try_rules(run *self, rw_node *node, uint8_t distance, bool unseen) {
     rw_index_sift(&self->index, node, distance, unseen, rw_traces_misses(self->attempt.tracing));
     for (const rw_candidate *candidate = NULL; (candidate = rw_index_take(&self->index, node));) {
         bool due =
-            distance <= candidate->depth || (unseen && candidate->rule->phase == self->phase);
+            distance <= candidate->depth || (unseen && candidate->rule->phase == self->phase &&
+                                             is_news(self, node, candidate->depth));
         bool may_try = !node->settled || !candidate->form->rewrites.count;
         if (due && may_try && rw_attempt_run(&self->attempt, candidate, node)) {
             count_rewrite(self, candidate->rule);
@@ -85,8 +91,8 @@ static void queue_if_root(void *context, rw_node *node) {
     run *self = context;
     const rw_op_rules *rules = node->op->rules;
     size_t count = rules ? rules->candidates.count : 0;
-    bool is_news = !self->seen_until[self->phase] || node->nearness <= self->index.depth;
-    if (count && rules->candidates.items[count - 1].rule->phase == self->phase && is_news) {
+    if (count && rules->candidates.items[count - 1].rule->phase == self->phase &&
+        is_news(self, node, rules->depths[!self->index.lasting])) {
         node->unseen = true;
         rw_editor_queue(&self->editor, node, RW_FAR);
     }

@@ -18,7 +18,17 @@ static const rw_table_expr *child(const rw_attempt *self, const rw_table_expr *e
     return &self->tables->exprs[child_index(self, expr, index)];
 }
 
-static rw_datum evaluate_child(rw_attempt *self, const rw_table_expr *expr, size_t index) {
+static rw_datum read_slot(const rw_attempt *self, rw_index slot) {
+    return rw_is_none(self->slots[slot]) ? RW_NONE : self->slots[slot];
+}
+
+// Half of all expressions are names and integers, which are not worth a call.
+static inline rw_datum evaluate_child(rw_attempt *self, const rw_table_expr *expr, size_t index) {
+    const rw_table_expr *leaf = child(self, expr, index);
+    if (leaf->kind == RW_EXPR_SLOT)
+        return read_slot(self, leaf->a);
+    if (leaf->kind == RW_EXPR_INT)
+        return rw_int(self->tables->integers[leaf->a]);
     return rw_evaluate(self, child_index(self, expr, index));
 }
 
@@ -75,6 +85,7 @@ static rw_datum evaluate_for(rw_attempt *self, const rw_table_expr *expr) {
     rw_datum *items = rw_items(self->model, list.count);
     size_t count = 0;
     for (size_t i = 0; i < list.count; i++) {
+        rw_burn(self, 1);
         rw_bind(self, expr->a, list.items[i]);
         rw_datum wanted = expr->children.count > 2 ? evaluate_child(self, expr, 2) : rw_bool(true);
         if (wanted.kind != RW_DATUM_BOOL)
@@ -262,8 +273,7 @@ rw_datum rw_evaluate(rw_attempt *attempt, rw_index index) {
     case RW_EXPR_FLOAT: return rw_float(tables->floats[expr->a], RW_UNKNOWN);
     case RW_EXPR_STRING: return rw_string(tables->strings[expr->a]);
     case RW_EXPR_TYPE: return rw_type_datum(expr->a);
-    case RW_EXPR_SLOT:
-        return rw_is_none(attempt->slots[expr->a]) ? RW_NONE : attempt->slots[expr->a];
+    case RW_EXPR_SLOT: return read_slot(attempt, expr->a);
     case RW_EXPR_LIST: return evaluate_list(attempt, expr);
     case RW_EXPR_SPREAD: return evaluate_child(attempt, expr, 0);
     case RW_EXPR_FOR: return evaluate_for(attempt, expr);

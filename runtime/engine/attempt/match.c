@@ -204,7 +204,9 @@ static rw_truth choose_cut(rw_attempt *self, const rw_table_step *step, rw_datum
 
 // ---- The machine
 
-static rw_truth run_step(rw_attempt *self, const rw_table_step *step, uint32_t turn) {
+// It is most of the matcher's loop, which a call would make half as slow again.
+static inline __attribute__((always_inline)) rw_truth
+run_step(rw_attempt *self, const rw_table_step *step, uint32_t turn) {
     rw_datum subject = self->slots[step->a], datum;
     switch ((rw_step_kind)step->kind) {
     case RW_STEP_NODE: return match_node(self, step, subject);

@@ -52,40 +52,66 @@ static rw_sieve *grow_branch(rw_rule_index *index, rw_arena *arena, rw_sieve *ab
 typedef struct indexer {
     rw_rule_index *index;
     rw_arena *arena;
-    rw_candidate candidate;
+    const rw_op *op;
+    rw_sieve *sieve;
+    uint32_t place; // of the candidate
 } indexer;
 
 static void add_outline(void *context, const rw_outline *outline) {
     const indexer *self = context;
-    if (!outline->root->matching)
+    if (outline->root->op != self->op || !outline->root->matching)
         return;
-    rw_op_rules *rules = outline->root->op->rules;
-    size_t count = rules->candidates.count, half = !self->index->lasting;
-    if (!count || rules->candidates.items[count - 1].form != self->candidate.form) {
-        RW_PUSH(self->arena, &rules->candidates, self->candidate);
-        rules->lasting += self->index->lasting;
-    }
-    if (self->candidate.depth > rules->depths[half])
-        rules->depths[half] = self->candidate.depth;
-    if (!rules->sieves[half])
-        rules->sieves[half] = RW_NEW(self->arena, rw_sieve);
-    rw_sieve *sieve = rules->sieves[half];
+    rw_sieve *sieve = self->sieve;
     for (size_t i = 0; i < outline->test_count; i++)
         sieve = grow_branch(self->index, self->arena, sieve, outline->tests[i]);
-    uint32_t place = (uint32_t)rules->candidates.count - 1;
-    if (!sieve->candidates.count || sieve->candidates.items[sieve->candidates.count - 1] != place)
-        RW_PUSH(self->arena, &sieve->candidates, place);
+    size_t count = sieve->candidates.count;
+    if (!count || sieve->candidates.items[count - 1] != self->place)
+        RW_PUSH(self->arena, &sieve->candidates, self->place);
+}
+
+// Most operators never come up in a model, so a sieve is grown only when a node is to pass it.
+static const rw_sieve *grown_sieve(rw_rule_index *index, const rw_node *node, size_t half) {
+    rw_model *model = node->graph->model;
+    rw_op_rules *rules = node->op->rules;
+    if (!rules->sieves[half]) {
+        rules->sieves[half] = RW_NEW(&model->arena, rw_sieve);
+        rules->grown[half] = half ? rules->lasting : 0;
+    }
+    while (rules->grown[half] < (half ? rules->candidates.count : rules->lasting)) {
+        uint32_t place = (uint32_t)rules->grown[half]++;
+        const rw_candidate *candidate = &rules->candidates.items[place];
+        rw_outline_form(&model->scratch, candidate->rule->pack, candidate->form, add_outline,
+                        &(indexer){index, &model->arena, node->op, rules->sieves[half], place});
+    }
+    return rules->sieves[half];
+}
+
+static void add_candidate(rw_rule_index *index, rw_arena *arena, const rw_bound_op *root,
+                          rw_candidate candidate) {
+    rw_op_rules *rules = root->op->rules;
+    size_t count = root->matching ? rules->candidates.count : 0, half = !index->lasting;
+    if (!root->matching || (count && rules->candidates.items[count - 1].form == candidate.form))
+        return;
+    RW_PUSH(arena, &rules->candidates, candidate);
+    rules->lasting += index->lasting;
+    if (candidate.depth > rules->depths[half])
+        rules->depths[half] = candidate.depth;
 }
 
 static void add_rule(rw_rule_index *index, rw_model *model, rw_rule *rule) {
     const rw_pack *tables = rule->pack->tables;
+    if (!rule->depths)
+        rule->depths = RW_ARRAY(&model->arena, uint8_t, rule->table->forms.count);
     for (size_t i = 0; i < rule->table->forms.count; i++) {
         const rw_table_form *form = &tables->forms[rule->table->forms.first + i];
-        uint32_t depth = rw_form_depth(&model->scratch, tables, form);
-        depth = depth < DEEPEST ? depth : DEEPEST;
+        uint32_t depth =
+            rule->depths[i] ? rule->depths[i] : rw_form_depth(&model->scratch, tables, form);
+        depth = rule->depths[i] = depth < DEEPEST ? depth : DEEPEST;
         index->depth = depth > index->depth ? depth : index->depth;
-        rw_outline_form(&model->scratch, rule->pack, form, add_outline,
-                        &(indexer){index, &model->arena, {rule, form, depth}});
+        for (size_t j = 0; j < form->roots.count; j++)
+            add_candidate(index, &model->arena,
+                          &rule->pack->ops[tables->indices[form->roots.first + j]],
+                          (rw_candidate){rule, form, depth});
     }
 }
 
@@ -213,9 +239,9 @@ void rw_index_sift(rw_rule_index *index, const rw_node *node, uint32_t distance,
     for (size_t place = 0; keep_all && place < rules->candidates.count; place++)
         pass(index, place);
     for (size_t half = 0; !keep_all && half < RW_COUNT(rules->sieves); half++)
-        if (rules->sieves[half] &&
+        if (rules->depths[half] &&
             (rules->depths[half] >= distance || (unseen && half == !index->lasting)))
-            sift(&(sifter){index, {node}}, rules->sieves[half], 0);
+            sift(&(sifter){index, {node}}, grown_sieve(index, node, half), 0);
 }
 
 const rw_candidate *rw_index_take(rw_rule_index *index, const rw_node *node) {

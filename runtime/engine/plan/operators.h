@@ -28,5 +28,6 @@ struct rw_op_rules {
     RW_VECTOR(rw_candidate) candidates; // in the order in which they are tried
     size_t lasting;                     // how many of those stay active in later phases
     rw_sieve *sieves[2]; // for the rules that last, and for those of this phase alone
+    size_t grown[2];     // each holds its candidates up to this place
     uint32_t depths[2];  // the greatest among each of those
 };
