@@ -215,7 +215,7 @@ const rw_pack *rw_compiler_run(rw_compiler *compiler, rw_error *error) {
         return NULL;
     const rw_pack *pack = try_compile(compiler, error);
     add(compiler, push_remarks, NULL);
-    return pack;
+    return is_usable(compiler, error) ? pack : NULL;
 }
 
 const rw_remark *rw_compiler_remark(const rw_compiler *compiler, size_t index) {

@@ -1,4 +1,6 @@
 // Lowers rules, and checks what no rule uses.
+#include <string.h>
+
 #include "compiler/lower/lower.h"
 
 enum { MAX_FORMS = 1024 };
@@ -157,6 +159,21 @@ static void add_notes(rw_program *program, const rw_syntax *rule, rw_index name)
     RW_ADD_ROW(tables, floats, share);
 }
 
+// For reports, the tables keep each line of a rule, but for its examples.
+static void keep_lines(rw_pack_builder *tables, const rw_syntax *rule) {
+    const rw_source *source = rule->span.source;
+    const rw_syntax *clause = rule->items;
+    for (uint32_t at = rule->span.start; at + 1 < rule->span.end; at++) {
+        if (source->text[at] != '\n')
+            continue;
+        uint32_t start = at + 1 + (uint32_t)strspn(source->text + at + 1, " \t");
+        while (clause && (clause->kind != RW_SYNTAX_EXAMPLE || clause->span.end <= start))
+            clause = clause->next;
+        if (source->text[start] != '\n' && !(clause && clause->span.start <= start))
+            rw_pack_builder_span(tables, (rw_span){source, start, start});
+    }
+}
+
 static void lower_rule(rw_program *program, const rw_module *module, const rw_syntax *syntax,
                        rw_index phase) {
     rw_pack_builder *tables = &program->tables;
@@ -171,6 +188,7 @@ static void lower_rule(rw_program *program, const rw_module *module, const rw_sy
     if (off)
         row.off = rw_pack_builder_string(tables, off->left->text);
     add_notes(program, syntax, row.name);
+    keep_lines(tables, syntax);
     size_t first_form = tables->forms.count;
     rw_arms arms = rw_lower_arms(program, syntax);
     for (size_t i = 0; i < arms.count; i++)

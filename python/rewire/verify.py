@@ -204,9 +204,7 @@ def compare(
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="python -m rewire.verify", description=__doc__, allow_abbrev=False
-    )
+    parser = argparse.ArgumentParser(prog="rewire verify", description=__doc__, allow_abbrev=False)
     parser.add_argument("before", metavar="BEFORE", help="the original model")
     parser.add_argument("after", metavar="AFTER", help="the rewritten model")
     parser.add_argument("--feeds", metavar="FILE.npz", help="inputs; by default they are made up")

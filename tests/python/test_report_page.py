@@ -60,6 +60,10 @@ def test_names_stay_text_in_a_browser(save, tmp_path):
 rule `<u>mine` {{
     match   Cosh(Asinh(Sinh(x: f32))); // {HOSTILE[0]}
     rewrite Cosh(x);
+    // Only a comment.
+    fires   (x: f32[N]) {{
+        Cosh(Asinh(Sinh(x)))
+    }}
 }}
 pattern after(x) = Relu(x);
 rule other {{ match after(x); }}""")
@@ -85,6 +89,7 @@ rule other {{ match after(x); }}""")
         r"\x1b",
     ):
         assert shown in page.texts["rewrites"]
+    assert "6 |     // Only a comment.\n   10 | }" in page.texts["rewrites"]
     assert "pattern after" not in page.texts["rewrites"]
     assert f"lost at the `{HOSTILE[0]}`.`{HOSTILE[1]}`" in page.texts["misses"]
 

@@ -47,9 +47,7 @@ def _remarks(example: Example, finding: _search.Finding) -> Iterator[str]:
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="python -m rewire.check", description=__doc__, allow_abbrev=False
-    )
+    parser = argparse.ArgumentParser(prog="rewire check", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE.rw")
     add("--rule", default="*", metavar="GLOB", help="check only these rules")

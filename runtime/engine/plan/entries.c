@@ -202,7 +202,7 @@ static void print_source(rw_text *text, const rw_pack *pack, const rw_table_span
     for (size_t count = 0; line && count < MOST_LINES; count++, line = line_below(pack, line)) {
         const char *written = pack->strings[line->text];
         size_t indent = strspn(written, " \t");
-        if (count && indent <= margin)
+        if (count && indent <= margin && written[indent] != '}')
             break;
         rw_text_format(text, "\n%5u | %.*s", line->line, (int)indent, written);
         rw_text_add_printable(text, written + indent);

@@ -54,8 +54,8 @@ RW_API bool rw_pack_list(const rw_pack *pack, const char *rules, rw_lister *list
 RW_API bool rw_options_list(const rw_options *options, rw_lister *lister, void *payload,
                             rw_error *error);
 
-// What the pack has kept of a rule's source: its file's name, and the numbered lines that it runs.
-// It is returned as by snprintf, and is empty if the pack has no such rule.
+// A rule's file name and numbered lines, as far as the pack has kept them, which is not its
+// examples. It is returned as by snprintf, and is empty if the pack has no such rule.
 RW_API size_t rw_pack_source(const rw_pack *pack, const char *rule, char *buffer, size_t size);
 
 // ---- Testing

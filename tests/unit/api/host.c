@@ -5,6 +5,7 @@
 #include "rewire/compiler.h"
 #include "rewire/rewire.h"
 #include "rewire/tables.h"
+#include "rewire/trace.h"
 #include "tests/unit/suite.h"
 
 static rw_compiler *compiler;
@@ -102,6 +103,45 @@ START_TEST(a_result_saved_to_memory_loads_again) {
     free(bytes);
 }
 
+static bool is_set(void *flag) {
+    return *(bool *)flag;
+}
+
+static void set_on_hearing(void *flag, const rw_event *event) {
+    ck_assert_int_eq(event->kind, RW_EVENT_REWRITE);
+    *(bool *)flag = true;
+}
+
+START_TEST(a_cancelled_run_leaves_a_model_that_cannot_be_saved) {
+    bool stop = false;
+    rw_model_set_cancel(model, is_set, &stop);
+    rw_options_add_pack(options, pack);
+    rw_options_add_guard(options, "has_kernel", is_named, "wide");
+    rw_options_add_tracer_for(options, RW_REWRITES, "sw*", set_on_hearing, &stop);
+    ck_assert_ptr_null(rw_optimize(model, options, &error));
+    ck_assert_int_eq(error.status, RW_ERROR_CANCELLED);
+    rw_model_set_cancel(model, NULL, NULL);
+    ck_assert_ptr_null(rw_model_save_memory(model, &(size_t){0}, &error));
+}
+
+START_TEST(a_cancelled_save_can_be_tried_again) {
+    fuse_only("wide");
+    rw_model_set_cancel(model, is_set, &(bool){true});
+    ck_assert_ptr_null(rw_model_save_memory(model, &(size_t){0}, &error));
+    ck_assert_int_eq(error.status, RW_ERROR_CANCELLED);
+    rw_model_set_cancel(model, NULL, NULL);
+    void *bytes = rw_model_save_memory(model, &(size_t){0}, &error);
+    ck_assert_ptr_nonnull(bytes);
+    rw_free(bytes);
+}
+
+START_TEST(a_tracer_hears_only_the_rules_that_it_chose) {
+    bool heard = false;
+    rw_options_add_tracer_for(options, RW_MISSES | RW_REWRITES, "other", set_on_hearing, &heard);
+    fuse_only("wide");
+    ck_assert(!heard);
+}
+
 Suite *test_suite(void) {
     TCase *tests = tcase_create("host");
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -110,6 +150,9 @@ Suite *test_suite(void) {
     tcase_add_test(tests, tables_of_an_unknown_abi_are_refused_by_name);
     tcase_add_test(tests, the_graph_can_be_walked);
     tcase_add_test(tests, a_result_saved_to_memory_loads_again);
+    tcase_add_test(tests, a_cancelled_run_leaves_a_model_that_cannot_be_saved);
+    tcase_add_test(tests, a_cancelled_save_can_be_tried_again);
+    tcase_add_test(tests, a_tracer_hears_only_the_rules_that_it_chose);
     Suite *suite = suite_create("host");
     suite_add_tcase(suite, tests);
     return suite;

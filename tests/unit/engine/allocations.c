@@ -3,24 +3,26 @@
 #include <string.h>
 
 #include "rewire/compiler.h"
+#include "rewire/rules.h"
 #include "rewire/tracers.h"
 #include "runtime/engine/example.h"
 #include "tests/unit/suite.h"
 
-static const char rules[] = "domain onnx = \"\" version 18;\n"
-                            "commutative op Mul(A: T, B: T) -> (C: T) where T: any;\n"
-                            "op Neg(X: T) -> (Y: T) where T: any;\n"
-                            "op Reshape(data: T, shape: i64) -> (reshaped: T) where T: any;\n"
-                            "private op Square(x: T) -> (y: like x) where T: any = x * x;\n"
-                            "assumption granted;\n"
-                            "rule square {\n"
-                            "    match -(x: [N, D]) * -x | x * -x;\n"
-                            "    assume granted;\n"
-                            "    rewrite Reshape(Square(x), [N, D]);\n"
-                            "    fires (x: f32[N, 4], w: const f32[4]) { -x * -x * -w }\n"
-                            "}\n";
+static const char rules[] =
+    "domain onnx = \"\" version 18;\n"
+    "commutative op Mul(A: T, B: T) -> (C: T) where T: any;\n"
+    "op Neg(X: T) -> (Y: T) where T: any;\n"
+    "op Reshape(data: T, shape: i64) -> (reshaped: T) where T: any;\n"
+    "private op Square(x: T) -> (y: like x) where T: any = x * x;\n"
+    "assumption granted;\n"
+    "rule square {\n"
+    "    match -(x: [N, D]) * -x | x * -x;\n"
+    "    assume granted;\n"
+    "    rewrite Reshape(Square(x), [N, D]);\n"
+    "    fires assume granted (x: f32[N, 4], w: const f32[4]) { -x * -x * -w }\n"
+    "}\n";
 
-enum { UNTRACED = RW_RECORD_EVENTS + 1 };
+enum { UNTRACED = RW_RECORD_PAGE + 1 };
 
 static bool armed;
 static long countdown, live_blocks;
@@ -146,6 +148,16 @@ static bool optimize(const job *given, rw_error *error) {
     return saved;
 }
 
+static void insist_on_passing(void *payload, const rw_test_result *result) {
+    *(bool *)payload &= result->kind == RW_RESULT_PASSED && result->model;
+}
+
+static bool test(const job *given, rw_error *error) {
+    bool passed = true;
+    return rw_pack_test(given->pack, NULL, RW_WITH_MODELS, insist_on_passing, &passed, error) &&
+           passed;
+}
+
 static void sweep_with_pack(stage *run, int record) {
     rw_error error;
     rw_compiler *compiler = new_compiler();
@@ -166,6 +178,10 @@ START_TEST(while_building_an_example) {
     sweep_with_pack(build, UNTRACED);
 }
 
+START_TEST(while_testing_a_pack) {
+    sweep_with_pack(test, UNTRACED);
+}
+
 START_TEST(while_loading_optimizing_tracing_and_saving) {
     sweep_with_pack(optimize, _i);
 }
@@ -175,6 +191,7 @@ Suite *test_suite(void) {
     TCase *tests = tcase_create("allocations");
     tcase_add_test(tests, while_compiling);
     tcase_add_test(tests, while_building_an_example);
+    tcase_add_test(tests, while_testing_a_pack);
     tcase_add_loop_test(tests, while_loading_optimizing_tracing_and_saving, 0, UNTRACED + 1);
     suite_add_tcase(suite, tests);
     return suite;
