@@ -19,6 +19,8 @@ if wheel
     exclude_directories: '__pycache__',
     install_dir: package_folder,
   )
+  # The language server reads the built-in functions from the manual.
+  install_data('../docs/language.md', install_dir: package_folder / 'lsp')
   custom_target(
     output: 'NOTICES',
     command: [

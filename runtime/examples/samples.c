@@ -111,11 +111,12 @@ static bool has_private_operators(const rw_model *model) {
 
 static bool attach_models(sample *self) {
     rw_tester *tester = self->tester;
-    begin_run(self, false);
+    end_run(tester);
     if (!load(self))
         return false;
     if (has_private_operators(tester->model)) {
-        if (rewrite(self))
+        begin_run(self, false);
+        if (load(self) && rewrite(self))
             self->result.expanded = tester->expanded =
                 rw_model_save_memory(tester->model, &self->result.expanded_size, &self->error);
         if (!tester->expanded)

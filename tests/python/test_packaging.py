@@ -180,7 +180,7 @@ def test_wheel(tmp_path):
     )
     (wheel,) = tmp_path.glob("onnx_rewire-*.whl")
     with zipfile.ZipFile(wheel) as archive:
-        assert "rewire/py.typed" in archive.namelist()
+        assert {"rewire/py.typed", "rewire/lsp/language.md"} <= set(archive.namelist())
         notices = archive.read("rewire/NOTICES").decode()
     assert "the protobuf-c authors" in notices
     assert "Apache License" in notices
