@@ -20,6 +20,7 @@ typedef struct rw_op {
     const char *domain, *name; // the standard domain is ""
     rw_opcode code;
     bool pure;
+    bool is_used;                            // by some node, now or earlier
     size_t id;                               // its index in the model's `ops`
     const char *alias;                       // how .rw spells the domain, if a pack has said
     RW_VECTOR(const char *) type_attributes; // those that a pack has declared `as type`

@@ -79,9 +79,13 @@ static const rw_sieve *grown_sieve(rw_rule_index *index, const rw_node *node, si
     }
     while (rules->grown[half] < (half ? rules->candidates.count : rules->lasting)) {
         uint32_t place = (uint32_t)rules->grown[half]++;
-        const rw_candidate *candidate = &rules->candidates.items[place];
-        rw_outline_form(&model->scratch, candidate->rule->pack, candidate->form, add_outline,
-                        &(indexer){index, &model->arena, node->op, rules->sieves[half], place});
+        rw_candidate *candidate = &rules->candidates.items[place];
+        candidate->awaited = rw_form_unused_op(candidate->rule->pack, candidate->form);
+        if (candidate->awaited) // not worth outlining: the operator seldom turns up later
+            RW_PUSH(&model->arena, &rules->sieves[half]->candidates, place);
+        else
+            rw_outline_form(&model->scratch, candidate->rule->pack, candidate->form, add_outline,
+                            &(indexer){index, &model->arena, node->op, rules->sieves[half], place});
     }
     return rules->sieves[half];
 }
@@ -111,7 +115,7 @@ static void add_rule(rw_rule_index *index, rw_model *model, rw_rule *rule) {
         for (size_t j = 0; j < form->roots.count; j++)
             add_candidate(index, &model->arena,
                           &rule->pack->ops[tables->indices[form->roots.first + j]],
-                          (rw_candidate){rule, form, depth});
+                          (rw_candidate){.rule = rule, .form = form, .depth = depth});
     }
 }
 
@@ -163,8 +167,12 @@ static void pass(rw_rule_index *index, size_t place) {
 }
 
 static void pass_here(sifter *self, const rw_sieve *sieve) {
-    for (size_t i = 0; i < sieve->candidates.count; i++)
-        pass(self->index, sieve->candidates.items[i]);
+    const rw_candidate *candidates = self->found[0]->op->rules->candidates.items;
+    for (size_t i = 0; i < sieve->candidates.count; i++) {
+        const rw_op *awaited = candidates[sieve->candidates.items[i]].awaited;
+        if (!awaited || awaited->is_used)
+            pass(self->index, sieve->candidates.items[i]);
+    }
 }
 
 static void pass_all_below(sifter *self, const rw_sieve *sieve) {

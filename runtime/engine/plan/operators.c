@@ -240,7 +240,7 @@ static rw_candidate public_body(const binder *self, const rw_bound_op *bound, rw
     rw_rule *rule = RW_NEW(&self->model->arena, rw_rule);
     const char *name = rw_arena_format(&self->model->arena, "expand_%s", bound->op->name);
     *rule = (rw_rule){.stats.name = name, .pack = bound->pack, .table = table};
-    return (rw_candidate){rule, &bound->pack->tables->forms[form], 1};
+    return (rw_candidate){.rule = rule, .form = &bound->pack->tables->forms[form], .depth = 1};
 }
 
 static void bind_meaning(const binder *self, const rw_bound_pack *pack,

@@ -8,7 +8,8 @@ typedef struct rw_sieve rw_sieve; // defined by index.c
 typedef struct rw_candidate {
     rw_rule *rule;
     const rw_table_form *form;
-    uint32_t depth; // the nodes on the pattern's longest path
+    uint32_t depth;       // the nodes on the pattern's longest path
+    const rw_op *awaited; // every match has a node of it, and the model had none; or NULL
 } rw_candidate;
 
 typedef struct rw_bound_clause {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 // Alternatives are followed only this far. The tests gathered until then still hold.
-enum { MAX_FORKS_ON_A_PATH = 3, MAX_PATHS = 48 };
+enum { MAX_FORKS_ON_A_PATH = 5, MAX_PATHS = 48 };
 
 typedef struct slot_state {
     enum { UNWRITTEN, WRITTEN, PRESENT } presence : 8;
@@ -172,4 +172,26 @@ uint32_t rw_form_depth(rw_arena *scratch, const rw_pack *tables, const rw_table_
     }
     rw_arena_rewind(scratch, mark);
     return deepest;
+}
+
+const rw_op *rw_form_unused_op(const rw_bound_pack *pack, const rw_table_form *form) {
+    const rw_table_step *steps = &pack->tables->steps[form->steps.first];
+    // Control only moves forward, so every match runs a step that nothing jumps past.
+    for (uint32_t i = 0, skipped_until = 0; i < form->steps.count; i++) {
+        switch (steps[i].kind) {
+        case RW_STEP_CHOICE:
+        case RW_STEP_JUMP:
+        case RW_STEP_IF_NONE:
+        case RW_STEP_GATHER:
+        case RW_STEP_EACH: deepen(&skipped_until, steps[i].b); break;
+        case RW_STEP_NODE:
+            if (i >= skipped_until && !pack->ops[steps[i].b].op->is_used)
+                return pack->ops[steps[i].b].op;
+            break;
+        case RW_STEP_USER: // only an attempt that gets here is woken when a user comes
+        case RW_STEP_ACCEPT: return NULL;
+        default: break;
+        }
+    }
+    return NULL;
 }

@@ -34,3 +34,6 @@ void rw_outline_form(rw_arena *scratch, const rw_bound_pack *pack, const rw_tabl
 
 // The number of nodes on the pattern's longest path.
 uint32_t rw_form_depth(rw_arena *scratch, const rw_pack *tables, const rw_table_form *form);
+
+// An operator that every match has a node of, and that the model has not used so far; or NULL.
+const rw_op *rw_form_unused_op(const rw_bound_pack *pack, const rw_table_form *form);

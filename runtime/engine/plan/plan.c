@@ -124,7 +124,7 @@ static void add_rules(const planner *self, const rw_bound_pack *pack, rw_map *na
         if (expansion) {
             const rw_table_form *form = &tables->forms[table->forms.first];
             rw_op_rules *rules = pack->ops[tables->indices[form->roots.first]].op->rules;
-            RW_PUSH(arena, &rules->bodies, (rw_candidate){rule, form, 1});
+            RW_PUSH(arena, &rules->bodies, (rw_candidate){.rule = rule, .form = form, .depth = 1});
         }
     }
     for (size_t i = 0; i < tables->forms_count; i++) {
