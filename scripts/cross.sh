@@ -155,15 +155,22 @@ build_check() {
 
 # ---- The commands
 
+# Usage: prepare_native [PACKAGES]. REWIRE_BUILD may name a build that is made already.
+prepare_native() {
+    setup "$@"
+    [[ ${REWIRE_BUILD-} ]] || build
+    export REWIRE_BUILD=${REWIRE_BUILD:-build}
+}
+
 cross() {
-    build
+    prepare_native
     choose_platform "$1"
     local tests=enabled
     [[ $platform != macos ]] || tests=disabled
     build_protobuf_c
     [[ $tests == disabled ]] || build_check
     # Where the rwc that is built cannot run, the native one compiles the shipped rules.
-    PATH=$PWD/build/tools/rwc:$PATH
+    PATH=$(realpath "$REWIRE_BUILD")/tools/rwc:$PATH
     [[ -f $work/build/build.ninja ]] ||
         quietly meson setup "$work/build" --cross-file "$work/cross.ini" -Dwerror=true -Dtests=$tests
     ninja -C "$work/build" --quiet -k 0 all meson-test-prereq
@@ -172,7 +179,7 @@ cross() {
         return
     fi
     meson test -C "$work/build" --print-errorlogs
-    REWIRE_BUILD=build pytest -q tests/cross/test_same_as_native.py \
+    pytest -q tests/cross/test_same_as_native.py \
         --build "$work/build" --runner "${runner[*]}"
 }
 
@@ -186,8 +193,7 @@ build_wheel() {
 }
 
 wheel() {
-    setup git
-    build
+    prepare_native git
     install_tools
     PATH=$cross_folder/tools/bin:$PATH
     local source=$cross_folder/source
@@ -204,6 +210,6 @@ wheel() {
     build_wheel "$source" win-amd64 /usr/share/doc/mingw-w64-x86-64-dev/copyright
     mv "$work"/dist/*.whl dist
 
-    REWIRE_BUILD=build pytest -q tests/cross/test_wheels.py
+    pytest -q tests/cross/test_wheels.py
     ls dist/onnx_rewire-*
 }
