@@ -27,6 +27,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# Tables leave out the members that are zero, which only Clang minds.
+if cc.get_id() == 'clang'
+  add_project_arguments('-Wno-missing-field-initializers', language: 'c')
+endif
+
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', '-DRW_FUZZING', language: 'c')
 endif

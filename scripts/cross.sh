@@ -189,7 +189,11 @@ build_wheel() {
     echo "Building the wheel for $platform"
     rm -rf "$work/dist"
     _PYTHON_HOST_PLATFORM=$2 quietly pyproject-build --wheel --no-isolation --outdir "$work/dist" \
-        -Csetup-args=--cross-file="$work/cross.ini" -Csetup-args=-Dnotices="$3" "$1"
+        -Csetup-args=--cross-file="$work/cross.ini" -Csetup-args=-Dnotices="$3" \
+        -Csetup-args=-Dc_link_args=-s "$1"
+    # meson-python takes the library for an extension of one Python, but ctypes loads it in any.
+    quietly "$cross_folder/tools/bin/wheel" tags --python-tag py3 --abi-tag none --remove \
+        "$work"/dist/*.whl
 }
 
 wheel() {
