@@ -27,9 +27,13 @@ add_project_arguments(
   language: 'c',
 )
 
-# Tables leave out the members that are zero, which only Clang minds.
+# Only Clang minds that tables leave out members that are zero, and that bison counts errors.
 if cc.get_id() == 'clang'
-  add_project_arguments('-Wno-missing-field-initializers', language: 'c')
+  add_project_arguments(
+    '-Wno-missing-field-initializers',
+    '-Wno-unused-but-set-variable',
+    language: 'c',
+  )
 endif
 
 if get_option('fuzz')
