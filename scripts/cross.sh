@@ -171,8 +171,9 @@ cross() {
     [[ $tests == disabled ]] || build_check
     # Where the rwc that is built cannot run, the native one compiles the shipped rules.
     PATH=$(realpath "$REWIRE_BUILD")/tools/rwc:$PATH
-    [[ -f $work/build/build.ninja ]] ||
-        quietly meson setup "$work/build" --cross-file "$work/cross.ini" -Dwerror=true -Dtests=$tests
+    # Zig leaves a file in the current folder when Meson asks about it.
+    [[ -f $work/build/build.ninja ]] || quietly env -C "$work" \
+        meson setup build "$PWD" --cross-file "$work/cross.ini" -Dwerror=true -Dtests=$tests
     ninja -C "$work/build" --quiet -k 0 all meson-test-prereq
     if [[ $tests == disabled ]]; then
         echo "Built and linked, but not run: $work/build"
