@@ -266,6 +266,7 @@ clause
     | "rewrite" block          { $$ = NODE(REWRITE, @1, .left = $2); }
     | guard ";"
     | "preserves" "shape" ";"  { $$ = NODE(PRESERVES, @$); }
+    | "preserves" "match" ";"  { $$ = NODE(PRESERVES_MATCH, @$); }
     | "off" string ";"         { $$ = NODE(OFF, @$, .left = $2); }
     | "tunable" ";"            { $$ = NODE(TUNABLE, @$); }
     | "tunable" name ";"       { $$ = NODE(TUNABLE, @$, .left = $2); }

@@ -34,15 +34,16 @@ typedef enum rw_syntax_kind {
     RW_SYNTAX_WHERE,       // where left [else right]
     RW_SYNTAX_ASSUME,      // assume left [= right]
 
-    RW_SYNTAX_FOR_OPS,   // for left in (items)
-    RW_SYNTAX_MATCH,     // match left
-    RW_SYNTAX_REWRITE,   // rewrite left
-    RW_SYNTAX_PRESERVES, // preserves shape
-    RW_SYNTAX_OFF,       // off left
-    RW_SYNTAX_TUNABLE,   // tunable [left]
-    RW_SYNTAX_TOLERANCE, // tolerance left
-    RW_SYNTAX_EXAMPLE,   // fires items right [-> third]; the items are options, then inputs
-    RW_SYNTAX_OPSET,     // opset left
+    RW_SYNTAX_FOR_OPS,         // for left in (items)
+    RW_SYNTAX_MATCH,           // match left
+    RW_SYNTAX_REWRITE,         // rewrite left
+    RW_SYNTAX_PRESERVES,       // preserves shape
+    RW_SYNTAX_PRESERVES_MATCH, // preserves match
+    RW_SYNTAX_OFF,             // off left
+    RW_SYNTAX_TUNABLE,         // tunable [left]
+    RW_SYNTAX_TOLERANCE,       // tolerance left
+    RW_SYNTAX_EXAMPLE,         // fires items right [-> third]; the items are options, then inputs
+    RW_SYNTAX_OPSET,           // opset left
 
     RW_SYNTAX_FILE,       // items
     RW_SYNTAX_IMPORT,     // import left

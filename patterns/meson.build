@@ -49,6 +49,7 @@ rule_files = files(
   'targets/ort_dml.rw',
   'targets/ort_webgpu.rw',
   'targets/quirks.rw',
+  'targets/runtime_fusions.rw',
   'targets/blocked_conv.rw',
   'targets/slow_kernels.rw',
 )

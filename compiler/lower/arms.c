@@ -47,7 +47,8 @@ static bool share_loop(rw_program *program, rw_arms arms, const rw_syntax *loop)
 
 static bool is_part_of_arm(const rw_syntax *clause) {
     return rw_syntax_is_guard(clause) || clause->kind == RW_SYNTAX_MATCH ||
-           clause->kind == RW_SYNTAX_REWRITE || clause->kind == RW_SYNTAX_PRESERVES;
+           clause->kind == RW_SYNTAX_REWRITE || clause->kind == RW_SYNTAX_PRESERVES ||
+           clause->kind == RW_SYNTAX_PRESERVES_MATCH;
 }
 
 static void add_clause(rw_program *program, rw_arm *arm, const rw_syntax *clause) {
@@ -56,6 +57,10 @@ static void add_clause(rw_program *program, rw_arm *arm, const rw_syntax *clause
     if (clause->kind == RW_SYNTAX_REWRITE && !arm->rewrite)
         arm->rewrite = clause;
     arm->preserves_shape |= clause->kind == RW_SYNTAX_PRESERVES;
+    arm->preserves_match |= clause->kind == RW_SYNTAX_PRESERVES_MATCH;
+    if (arm->rewrite && arm->preserves_match &&
+        (clause == arm->rewrite || clause->kind == RW_SYNTAX_PRESERVES_MATCH))
+        RW_REPORT(program, REPLACEMENT, clause, "a match cannot be both preserved and rewritten");
 }
 
 // An arm that only reported its matches would hide that its author meant `|`.

@@ -367,7 +367,7 @@ bool rw_lower_further_siblings(rw_lowering *lowering, rw_scope *scope, const rw_
 typedef struct rw_arm {
     const rw_syntax *match, *rewrite; // its first rewrite, or NULL
     RW_VECTOR(const rw_syntax *) clauses, loops;
-    bool preserves_shape, is_alone;
+    bool preserves_shape, preserves_match, is_alone;
 } rw_arm;
 
 typedef RW_VECTOR(rw_arm) rw_arms;

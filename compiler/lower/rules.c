@@ -53,6 +53,7 @@ static void lower_form(const arm *of) {
             lower_clause(&lowering, scope, clauses[i]);
     }
     lowering.accept_flags = (of->syntax->preserves_shape ? RW_STEP_PRESERVES_SHAPE : 0) |
+                            (of->syntax->preserves_match ? RW_STEP_PRESERVES_MATCH : 0) |
                             (of->syntax->is_alone ? 0 : RW_STEP_ARM);
     bool has_root = pattern->kind == RW_SYNTAX_BLOCK && pattern->items;
     rw_table_form form =

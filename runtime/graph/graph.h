@@ -100,6 +100,7 @@ struct rw_node {
     struct Onnx__NodeProto *proto;        // what it was loaded from, if anything
     const struct Onnx__NodeProto *origin; // if a rule made it, where its notes come from
     uint64_t hash;                        // its key in the model's `nodes`, if `listed`
+    const struct rw_rule *preserver;      // no rule of this one's pack may replace it
     bool listed;
     bool removed;
     bool has_subgraphs;

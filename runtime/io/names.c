@@ -54,10 +54,23 @@ static bool is_constant(const rw_value *value) {
     return value->constant && !value->producer;
 }
 
+static const rw_graph *only_reader(const rw_value *value) {
+    RW_EACH_USE(use, value)
+        if (use->user->graph != value->uses->user->graph)
+            return NULL;
+    return value->uses ? value->uses->user->graph : NULL;
+}
+
+// A new constant stands with its readers, as runtimes lay out only a graph's own weights for speed.
 // Before IR version 4 an initializer is also an input, which a subgraph cannot gain.
 static const rw_graph *home_of(const rw_value *value) {
     const rw_model *model = value->graph->model;
-    return is_constant(value) && model->ir_version < 4 ? model->graph : value->graph;
+    if (!is_constant(value))
+        return value->graph;
+    if (model->ir_version < 4)
+        return model->graph;
+    const rw_graph *reader = has_name(value->name) ? NULL : only_reader(value);
+    return reader ? reader : value->graph;
 }
 
 static bool list_value(namer *self, const rw_value *value) {
@@ -71,8 +84,10 @@ static bool list_value(namer *self, const rw_value *value) {
 static void list_constants(namer *self, const rw_node *user) {
     for (size_t i = 0; i < user->input_count; i++) {
         const rw_value *value = user->inputs[i].value;
-        rw_graph_names *home = value ? self->names.graphs[home_of(value)->sink->id] : NULL;
-        if (home && is_constant(value) && list_value(self, value))
+        if (!value || !is_constant(value) || self->listed[value->id])
+            continue;
+        rw_graph_names *home = self->names.graphs[home_of(value)->sink->id];
+        if (home && list_value(self, value))
             RW_PUSH(self->arena, &home->constants, value);
     }
 }

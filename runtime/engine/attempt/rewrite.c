@@ -60,6 +60,19 @@ static bool refuse_shared(rw_attempt *self, const rw_matched *matched, rw_value 
     return false;
 }
 
+static bool check_unpreserved(rw_attempt *self, const rw_matched *matched) {
+    const rw_rule *preserver = matched->node->preserver;
+    if (!preserver || preserver->pack != self->pack)
+        return true;
+    rw_miss *miss = rw_miss_at(self, RW_CAUSE_TARGET, matched->span);
+    if (miss) {
+        miss->node = matched->node;
+        rw_text_add(&miss->expected, "a node that may be replaced");
+        rw_text_format(&miss->found, "one that the rule %s preserves", preserver->stats.name);
+    }
+    return false;
+}
+
 static bool check_sharing(rw_attempt *self, const rw_table_rewrite *rewrite) {
     uint32_t kept = ++self->model->visit;
     for (size_t i = 0; i < self->matched_count; i++)
@@ -67,6 +80,8 @@ static bool check_sharing(rw_attempt *self, const rw_table_rewrite *rewrite) {
             mark_kept(self, self->matched[i].node, kept);
     for (size_t i = 0; i < self->matched_count; i++) {
         const rw_node *node = self->matched[i].node;
+        if (node->visit != kept && !check_unpreserved(self, &self->matched[i]))
+            return false;
         for (size_t j = 0; j < node->output_count; j++) {
             rw_value *value = node->outputs[j];
             if (value && value->pinned)
@@ -255,6 +270,10 @@ bool rw_rewrite(rw_attempt *attempt) {
     rw_range rewrites = attempt->form->rewrites;
     if (!rewrites.count && attempt->tracing)
         rw_trace_send(attempt, RW_EVENT_MATCH);
+    if (attempt->step->flags & RW_STEP_PRESERVES_MATCH && !attempt->withheld.name)
+        for (size_t i = 0; i < attempt->matched_count; i++)
+            if (!attempt->matched[i].kept)
+                attempt->matched[i].node->preserver = attempt->rule;
     rw_withheld withheld = attempt->withheld;
     for (size_t i = 0; i < rewrites.count; i++) {
         attempt->withheld = withheld;

@@ -160,7 +160,8 @@ enum {
     RW_STEP_ARM = 8,      // ACCEPT: the rule has several arms, which this step's span tells apart
     RW_STEP_SKIPS = 16,   // EACH: an item that fails is left out
     RW_STEP_GATHERS = 32, // USER: it stands in a GATHER
-    RW_STEP_TAKES_MATCHED = 64, // USER: the node may be in the match already
+    RW_STEP_TAKES_MATCHED = 64,    // USER: the node may be in the match already
+    RW_STEP_PRESERVES_MATCH = 128, // ACCEPT: no rule of this pack may replace the matched nodes
 };
 
 // Steps that name a step count from the rule's first. Members that a step does not use are 0.
