@@ -143,3 +143,7 @@ bool rw_os_own_path(char path[RW_OS_PATH_SIZE]);
 // started. `arguments` ends in NULL, and starts with a path or a name to look for in PATH. An
 // interrupt ends only the program, which then gives 128 plus the signal.
 int rw_os_run(const char *const *arguments);
+
+// Passes the name of each entry of a folder to `take`, in any order, but for "." and "..".
+typedef void rw_os_name_taker(void *payload, const char *name);
+bool rw_os_list_folder(const char *path, rw_os_name_taker *take, void *payload);

@@ -1,8 +1,10 @@
 // The part of support/os.h that is for the commands, on Linux and macOS.
 #define _GNU_SOURCE
+#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef __APPLE__
@@ -49,4 +51,17 @@ int rw_os_run(const char *const *arguments) {
     }
     signal(SIGINT, on_interrupt);
     return ended < 0 ? -1 : WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+bool rw_os_list_folder(const char *path, rw_os_name_taker *take, void *payload) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry = NULL; errno = 0, (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            take(payload, entry->d_name);
+    int reason = errno;
+    closedir(folder);
+    errno = reason;
+    return !reason;
 }

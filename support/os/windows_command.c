@@ -2,6 +2,8 @@
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <io.h>
 #include <shellapi.h>
@@ -108,4 +110,22 @@ int rw_os_run(const char *const *arguments) {
     CloseHandle(child.hProcess);
     // The Microsoft Store's stand-in for a program that is not installed says so by its status.
     return status == NOT_A_COMMAND ? -1 : status > 255 ? 255 : (int)status;
+}
+
+bool rw_os_list_folder(const char *path, rw_os_name_taker *take, void *payload) {
+    wchar_t wide[RW_OS_PATH_SIZE];
+    errno = ENAMETOOLONG;
+    _WDIR *folder =
+        MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, RW_OS_PATH_SIZE) ? _wopendir(wide) : NULL;
+    if (!folder)
+        return false;
+    for (const struct _wdirent *entry = NULL; (entry = _wreaddir(folder));) {
+        if (wcscmp(entry->d_name, L".") == 0 || wcscmp(entry->d_name, L"..") == 0)
+            continue;
+        char *name = narrow(entry->d_name);
+        take(payload, name);
+        free(name);
+    }
+    _wclosedir(folder);
+    return true;
 }
