@@ -32,20 +32,40 @@ int fail_usage(const struct session *session, const char *format, ...) {
     return EXIT_USAGE;
 }
 
+bool apply_flag(rw_options *options, struct flag flag) {
+    switch (flag.option) {
+    case OPTION_TARGET: rw_options_set_target(options, flag.value); break;
+    case OPTION_ONLY: rw_options_only(options, flag.value); break;
+    case OPTION_DISABLE: rw_options_disable(options, flag.value); break;
+    case OPTION_ENABLE: rw_options_enable(options, flag.value); break;
+    case OPTION_ASSUME: rw_options_assume(options, flag.value); break;
+    case OPTION_SHAPE: rw_options_shape(options, flag.value); break;
+    case OPTION_DIM: rw_options_dim(options, flag.value); break;
+    case OPTION_FREEZE_DEFAULTS: rw_options_set_freeze_defaults(options, true); break;
+    case OPTION_KEEP: rw_options_keep(options, flag.value); break;
+    case OPTION_SLICE: rw_options_slice(options, flag.value); break;
+    case OPTION_VERIFY_GRAPH: rw_options_set_verify(options, true); break;
+    case OPTION_WITH_BODIES: rw_options_set_with_bodies(options, true); break;
+    default: return false;
+    }
+    return true;
+}
+
+rw_options *new_options(const rw_pack *user_pack, flags given) {
+    rw_options *options = rw_options_new();
+    rw_options_add_pack(options, rw_shipped_pack());
+    if (user_pack)
+        rw_options_add_pack(options, user_pack);
+    for (size_t i = 0; i < given.count; i++)
+        apply_flag(options, given.items[i]);
+    return options;
+}
+
 int next_option(struct session *session, int argc, char **argv, const char *letters,
                 const struct option *options, int *status) {
     for (;;) {
         int option = next_flag(argc, argv, letters, options);
         switch (option) {
-        case OPTION_TARGET: rw_options_set_target(session->options, optarg); break;
-        case OPTION_ONLY: rw_options_only(session->options, optarg); break;
-        case OPTION_DISABLE: rw_options_disable(session->options, optarg); break;
-        case OPTION_ENABLE: rw_options_enable(session->options, optarg); break;
-        case OPTION_ASSUME: rw_options_assume(session->options, optarg); break;
-        case OPTION_SHAPE: rw_options_shape(session->options, optarg); break;
-        case OPTION_DIM: rw_options_dim(session->options, optarg); break;
-        case OPTION_FREEZE_DEFAULTS: rw_options_set_freeze_defaults(session->options, true); break;
-        case OPTION_KEEP: rw_options_keep(session->options, optarg); break;
         case OPTION_EXTERN: RW_PUSH(&session->arena, &session->answers, optarg); break;
         case 'I': rw_compiler_add_import_folder(session->compiler, optarg); break;
         case OPTION_RULES: add_rule_file(session, optarg); break;
@@ -61,7 +81,10 @@ int next_option(struct session *session, int argc, char **argv, const char *lett
                           ? fail_usage(session, "unknown option %s", argv[optind - 1])
                           : fail_usage(session, "unknown option -%c", optopt);
             return OPTIONS_EXIT;
-        default: return option;
+        default:
+            if (!apply_flag(session->options, (struct flag){option, optarg}))
+                return option;
+            RW_PUSH(&session->arena, &session->flags, (struct flag){option, optarg});
         }
     }
 }
@@ -161,8 +184,9 @@ void end_run(struct session *session) {
         rw_recorder_free(session->recorders[i]);
         session->recorders[i] = NULL;
     }
+    rw_model_free(session->trial);
     rw_model_free(session->model);
     rw_options_free(session->options);
-    session->model = NULL;
+    session->model = session->trial = NULL;
     session->options = NULL;
 }

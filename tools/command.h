@@ -12,6 +12,14 @@
 
 enum { EXIT_USAGE = 2 };
 
+// An option that sets one of the library's. They are kept, to set up further runs.
+struct flag {
+    int option;
+    const char *value;
+};
+
+typedef RW_VECTOR(struct flag) flags;
+
 // The state of one invocation, which main() creates and frees.
 struct session {
     const struct command *command;
@@ -20,11 +28,13 @@ struct session {
     rw_compiler *compiler;
     RW_VECTOR(const char *) rule_files;
     RW_VECTOR(const char *) answers; // each --extern
-    const rw_pack *user_pack;        // once compiled
+    flags flags;
+    const rw_pack *user_pack; // once compiled
 
     // One run of the rules.
     rw_options *options;
     rw_model *model;
+    rw_model *trial;                            // the same model, while other flags are tried on it
     rw_recorder *recorders[RW_RECORD_PAGE + 1]; // by kind
 };
 
@@ -56,6 +66,9 @@ enum {
     OPTION_DIM,
     OPTION_FREEZE_DEFAULTS,
     OPTION_KEEP,
+    OPTION_SLICE,
+    OPTION_VERIFY_GRAPH,
+    OPTION_WITH_BODIES,
     OPTION_EXTERN,
     FIRST_OWN_OPTION
 };
@@ -73,6 +86,7 @@ enum {
     {"dim", required_argument, NULL, OPTION_DIM}, \
     {"freeze-defaults", no_argument, NULL, OPTION_FREEZE_DEFAULTS}, \
     {"keep", required_argument, NULL, OPTION_KEEP}, \
+    {"slice", required_argument, NULL, OPTION_SLICE}, \
     {"extern", required_argument, NULL, OPTION_EXTERN}
 #define SELECTION_OPTIONS RUN_OPTIONS, {"only", required_argument, NULL, OPTION_ONLY}
 
@@ -84,15 +98,16 @@ enum {
     "  --shape 'IN=[n, 8]' restate an input's shape, to fix or name its free sizes\n" \
     "  --dim NAME=N        fix the inputs' size of this name\n" \
     "  --freeze-defaults   make constants of the initializers that are also inputs\n" \
-    "  --keep NAME         have only these outputs, which may be inner values\n"
+    "  --keep NAME         have only these outputs, which may be inner values\n" \
+    "  --slice 'OUT[:, 0]' cut an output as NumPy would, and skip the work for the rest\n"
 #define RUN_HELP \
-    INTERFACE_HELP \
     "  --target onnx|ort   emit standard operators only (the default), or ONNX Runtime's too\n" \
     RULES_HELP \
     "  --assume NAME[=N]   grant an assumption\n" \
     "  --extern NAME=BOOL  have an `extern fn` be true, or false, wherever it is asked\n" \
     "  --enable GLOB       run these rules, though they ship switched off\n" \
-    "  --disable GLOB      do not run these rules\n"
+    "  --disable GLOB      do not run these rules\n" \
+    INTERFACE_HELP
 #define SELECTION_HELP RUN_HELP \
     "  --only GLOB         run only these rules\n"
 // clang-format on
@@ -103,6 +118,12 @@ enum { OPTIONS_DONE = -1, OPTIONS_EXIT = -2 };
 // the command is to return `*status`. `letters` must start with ":h".
 int next_option(struct session *session, int argc, char **argv, const char *letters,
                 const struct option *options, int *status);
+
+// Returns false, having done nothing, if the option is no flag.
+bool apply_flag(rw_options *options, struct flag flag);
+
+// Options with the shipped pack, a user's unless that is NULL, and these flags.
+rw_options *new_options(const rw_pack *user_pack, flags given);
 
 void add_rule_file(struct session *session, const char *path);
 

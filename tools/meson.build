@@ -1,10 +1,12 @@
 rewire = executable(
   'rewire',
   files(
+    'advice.c',
     'command.c',
     'explain.c',
     'externs.c',
     'find.c',
+    'folder.c',
     'format.c',
     'main.c',
     'optimize.c',
@@ -12,6 +14,8 @@ rewire = executable(
     'print.c',
     'python.c',
     'rules.c',
+    'saving.c',
+    'summary.c',
     'test.c',
     'update.c',
   ),

@@ -4,19 +4,15 @@
 
 #include "support/os.h"
 #include "support/output.h"
-#include "tools/command.h"
+#include "tools/optimize.h"
 
 enum {
     OPTION_DRY_RUN = FIRST_OWN_OPTION,
-    OPTION_VERIFY_GRAPH,
-    OPTION_WITH_BODIES,
     OPTION_REPORT,
-    OPTION_TRACE
-};
-
-struct request {
-    const char *input, *output, *report, *trace;
-    bool dry_run, verbose;
+    OPTION_TRACE,
+    OPTION_VERIFY,
+    OPTION_FEEDS,
+    OPTION_TOLERANCE
 };
 
 static const char *output_path(const char *given) {
@@ -29,6 +25,10 @@ static int parse(struct session *session, int argc, char **argv, struct request 
         SELECTION_OPTIONS,
         {"output", required_argument, NULL, 'o'},
         {"verbose", no_argument, NULL, 'v'},
+        {"quiet", no_argument, NULL, 'q'},
+        {"verify", no_argument, NULL, OPTION_VERIFY},
+        {"feeds", required_argument, NULL, OPTION_FEEDS},
+        {"tolerance", required_argument, NULL, OPTION_TOLERANCE},
         {"dry-run", no_argument, NULL, OPTION_DRY_RUN},
         {"verify-graph", no_argument, NULL, OPTION_VERIFY_GRAPH},
         {"with-bodies", no_argument, NULL, OPTION_WITH_BODIES},
@@ -38,15 +38,17 @@ static int parse(struct session *session, int argc, char **argv, struct request 
     };
     int status = EXIT_SUCCESS;
     for (int option = 0; option != OPTIONS_DONE;) {
-        option = next_option(session, argc, argv, ":hI:o:v", options, &status);
+        option = next_option(session, argc, argv, ":hI:o:qv", options, &status);
         switch (option) {
         case 'o': request->output = output_path(optarg); break;
         case 'v': request->verbose = true; break;
+        case 'q': request->quiet = true; break;
+        case OPTION_VERIFY: request->verify = true; break;
+        case OPTION_FEEDS: request->feeds = optarg; break;
+        case OPTION_TOLERANCE: request->tolerance = optarg; break;
         case OPTION_REPORT: request->report = output_path(optarg); break;
         case OPTION_TRACE: request->trace = output_path(optarg); break;
         case OPTION_DRY_RUN: request->dry_run = true; break;
-        case OPTION_VERIFY_GRAPH: rw_options_set_verify(session->options, true); break;
-        case OPTION_WITH_BODIES: rw_options_set_with_bodies(session->options, true); break;
         case OPTIONS_EXIT: return status;
         default: break;
         }
@@ -55,6 +57,8 @@ static int parse(struct session *session, int argc, char **argv, struct request 
         return fail_usage(session, "optimize takes one model");
     if (!request->output && !request->dry_run)
         return fail_usage(session, "optimize needs -o OUT.onnx, or --dry-run");
+    if ((request->feeds || request->tolerance) && !request->verify)
+        return fail_usage(session, "--feeds and --tolerance go with --verify");
     request->input = argv[optind];
     return EXIT_SUCCESS;
 }
@@ -63,50 +67,6 @@ static bool is_standard_output(const char *path) {
     rw_os_status file, output;
     return path && rw_os_path_status(path, &file) &&
            rw_os_file_status(RW_OS_STANDARD_OUTPUT, &output) && rw_os_same_file(&file, &output);
-}
-
-static void show_progress(void *shown_percent, uint64_t done, uint64_t total) {
-    enum { LONG_SAVE = 256 << 20 };
-    int *shown = shown_percent, percent = total < LONG_SAVE ? *shown : (int)(done * 100 / total);
-    if (percent != *shown)
-        fprintf(stderr, "\rsaving %.1f GB: %d%%", (double)total / 1e9, percent);
-    *shown = percent;
-}
-
-static bool save(rw_model *model, const char *path, rw_error *error) {
-    int shown = -1;
-    if (rw_os_is_terminal(stderr))
-        rw_model_set_progress(model, show_progress, &shown);
-    bool saved = rw_model_save(model, path, error);
-    rw_model_set_progress(model, NULL, NULL);
-    if (shown >= 0)
-        fputs("\r\x1b[K", stderr);
-    return saved;
-}
-
-static void print_summary(FILE *stream, const rw_stats *stats) {
-    const rw_rule_stats *rule = NULL;
-    for (size_t i = 0; (rule = rw_stats_rule(stats, i)); i++) {
-        if (rule->rewrites) {
-            fprintf(stream, "%7zu  ", rule->rewrites);
-            put_text(stream, rule->name);
-            fputc('\n', stream);
-        }
-    }
-    fprintf(stream, "nodes: %zu -> %zu\n", rw_stats_nodes_before(stats),
-            rw_stats_nodes_after(stats));
-    for (size_t i = 0; (rule = rw_stats_rule(stats, i)); i++) {
-        if (rule->withheld) {
-            fputs("note: --assume ", stream);
-            put_text(stream, rule->assumption);
-            fprintf(stream, " would allow %zu more by ", rule->withheld);
-            put_text(stream, rule->name);
-            fputc('\n', stream);
-        }
-    }
-    const char *note = NULL;
-    for (size_t i = 0; (note = rw_stats_note(stats, i)); i++)
-        fputs(note, stream);
 }
 
 static bool record_to_file(struct session *session, rw_record kind, const char *path,
@@ -136,45 +96,76 @@ static const rw_stats *rewrite(struct session *session, const struct request *re
     return stats;
 }
 
-static int run(struct session *session, int argc, char **argv) {
-    struct request request = {0};
-    int status = parse(session, argc, argv, &request);
-    if (!request.input)
-        return status;
-    if (!add_packs(session))
-        return EXIT_FAILURE;
+int optimize_model(struct session *session, const struct request *request, flags given) {
     if (!supply_guards(session, false))
         return EXIT_USAGE;
     rw_error error;
-    if (!load_model(session, request.input, &error))
+    if (!load_model(session, request->input, &error))
         return fail(&error);
-    if (!check_outputs(session, request.output, (const char *[]){request.report, request.trace}, 2))
+    const char *records[] = {request->report, request->trace};
+    if (!check_outputs(session, request->output, records, RW_COUNT(records)))
         return EXIT_USAGE;
-    // A closed pipe is then a write error, which is reported and leaves no temporary file.
-    rw_os_outlive_pipes();
-    bool is_taken = is_standard_output(request.output) || is_standard_output(request.report) ||
-                    is_standard_output(request.trace);
+    bool is_taken = is_standard_output(request->output) || is_standard_output(request->report) ||
+                    is_standard_output(request->trace);
+    if (request->verify && (is_taken || !rw_model_file(session->model, 0)))
+        return fail_usage(session, "--verify needs a model in a file, and the standard output");
     FILE *log = is_taken ? stderr : stdout;
 
-    const rw_stats *stats = rewrite(session, &request, log, &error);
-    if (!stats || (!request.dry_run && !save(session->model, request.output, &error)))
+    const rw_stats *stats = rewrite(session, request, log, &error);
+    if (!stats)
         return fail(&error);
-    print_summary(log, stats);
+    int status = request->verify ? verify_model(session, request, given) : EXIT_SUCCESS;
+    if (status != EXIT_SUCCESS)
+        return status;
+    struct summary summary = {0};
+    if (!request->quiet)
+        summary = begin_summary(session, stats, given);
+    if (!request->dry_run &&
+        !save_model(session->model, request->output, &summary.size_after, &error))
+        return fail(&error);
+    if (!request->quiet)
+        print_summary(session, &summary, log);
     // Exit 1 would say that the earlier output still stands.
-    if (!request.dry_run) {
+    if (!request->dry_run) {
         fflush(log);
         clearerr(log);
     }
     return EXIT_SUCCESS;
 }
 
+static int run(struct session *session, int argc, char **argv) {
+    struct request request = {0};
+    int status = parse(session, argc, argv, &request);
+    if (!request.input)
+        return status;
+    rw_os_status input, output;
+    bool is_folder = rw_os_path_status(request.input, &input) && input.kind == RW_OS_FOLDER;
+    if (is_folder && (request.report || request.trace || request.feeds))
+        return fail_usage(session, "--report, --trace and --feeds are for one model, not a folder");
+    if (is_folder && request.output && rw_os_path_status(request.output, &output) &&
+        output.kind != RW_OS_FOLDER)
+        return fail_usage(session, "a folder is saved as a folder, which %s is not",
+                          request.output);
+    if (!add_packs(session))
+        return EXIT_FAILURE;
+    // A closed pipe is then a write error, which is reported and leaves no temporary file.
+    rw_os_outlive_pipes();
+    return is_folder ? optimize_folder(session, &request)
+                     : optimize_model(session, &request, session->flags);
+}
+
 const command optimize_command = {
     "optimize",
     "rewrite a model",
-    "IN.onnx -o OUT.onnx [OPTION]...\n\n"
+    "IN.onnx -o OUT.onnx [OPTION]...\n"
+    "       rewire optimize FOLDER -o FOLDER [OPTION]...\n\n"
     "  -o, --output FILE   where to save; it may be the input, or - for the standard "
     "output\n" SELECTION_HELP "  --dry-run           print the summary, and save nothing\n"
     "  --with-bodies       save the bodies of the target's operators as local functions\n"
+    "  --verify            compare the result with the input in ONNX Runtime before saving it\n"
+    "  --feeds FILE.npz    the inputs to compare on; by default they are made up\n"
+    "  --tolerance T       the error to allow, as a share of an output's largest magnitude\n"
+    "  -q, --quiet         print no summary\n"
     "  -v, --verbose       print each rewrite\n"
     "  --report FILE.json  write each rule's counts and time, and the operators' counts\n"
     "  --report FILE.html  write a page of the operators, the rewrites and the nearest misses\n"
