@@ -177,6 +177,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "rw_options_set_with_bodies": (None, Handle, c_bool),
     "rw_options_set_freeze_defaults": (None, Handle, c_bool),
     "rw_options_keep": (None, Handle, c_char_p),
+    "rw_options_slice": (None, Handle, c_char_p),
     "rw_options_stop_after": (None, Handle, c_char_p),
     "rw_options_add_tracer_for": (None, Handle, c_int, c_char_p, Tracer, Handle),
     "rw_options_add_guard": (None, Handle, c_char_p, Guard, Handle),

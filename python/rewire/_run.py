@@ -38,6 +38,7 @@ class Options(TypedDict, total=False):
     freeze_defaults: bool
     with_bodies: bool
     keep: str | Iterable[str]
+    slice: str | Iterable[str]
     guards: Mapping[str, Guard | bool]
     cancel: Callable[[], object] | None
 
@@ -130,6 +131,7 @@ class Run(Session):
             (self.c.rw_options_shape, _shapes(options.get("shape", ()))),
             (self.c.rw_options_dim, _dims(options.get("dim", ()))),
             (self.c.rw_options_keep, options.get("keep")),
+            (self.c.rw_options_slice, options.get("slice")),
         ):
             for value in encode_each(values or ()):
                 setter(self.options, value)
