@@ -317,3 +317,27 @@ def test_a_private_operator_can_keep_the_domain_of_another_file(run):
     rules += "rule use { match Abs(x); rewrite twice(x); }"
     graph = "(float[N] x) => (float[N] y) { y = rewire.private.old.Twice(x) }"
     assert run(graph, rules) == "Add"
+
+
+# ---- What the runtime fuses as it loads
+
+
+def test_a_preserved_match_binds_the_rules_of_its_own_pack(run):
+    rules = """rule spare { match Softmax(Log(_)); preserves match; }
+        phase late;
+        rule drop { match Log(x); rewrite Abs(x); }"""
+    graph = "(float[N] x) => (float[N] y, float[N] z) { a = Log(x) y = Softmax(a) z = Log(y) }"
+    assert run(graph, rules) == "Log Softmax Abs"
+
+
+def test_a_new_constant_stands_in_the_only_subgraph_that_reads_it(run):
+    graph = """(bool c, float[N, 1, 4] x) => (float[N, 1, 4] y) <float[1, 1, 1] w = {3}> {
+        y = If(c) <
+            then_branch = a () => (float[N, 1, 4] p) <float k = {2}>
+                { q = Conv(x, w) p = Mul(q, k) },
+            else_branch = b () => (float[N, 1, 4] r) { r = Relu(x) }>
+    }"""
+    run(graph, "")
+    branch = run.result.graph.node[0].attribute[0].g
+    assert [node.op_type for node in branch.node] == ["Conv"]
+    assert [numpy_helper.to_array(tensor).item() for tensor in branch.initializer] == [6]
