@@ -25,6 +25,7 @@ runtime_sources += files(
   'attempt/params.c',
   'attempt/repeat.c',
   'attempt/rewrite.c',
+  'attempt/surroundings.c',
   'attempt/targets.c',
   'attempt/tensor_builtins.c',
   'attempt/tracing.c',

@@ -19,7 +19,8 @@ typedef struct run {
     rw_rule_index index;
     rw_attempt attempt;
     size_t phase;
-    uint32_t *seen_until; // by phase: the editor's clock when its rules were last active
+    uint32_t *seen_until;           // by phase: the editor's clock when its rules were last active
+    size_t *farsighted_tried_after; // by phase: the count of rewrites when those nodes were tried
     size_t rewrites, budget;
 } run;
 
@@ -98,6 +99,24 @@ static void queue_if_root(void *context, rw_node *node) {
     }
 }
 
+static void drain(run *self) {
+    for (rw_node *node = NULL; (node = rw_editor_next(&self->editor));)
+        visit(self, node);
+}
+
+// The worklist knows only how far patterns reach, and some guards look further.
+static void retry_farsighted(run *self) {
+    size_t *tried_after = &self->farsighted_tried_after[self->phase];
+    while (*tried_after != self->rewrites) {
+        *tried_after = self->rewrites;
+        for (size_t i = 0; i < self->editor.farsighted.count; i++)
+            if (!self->editor.farsighted.items[i]->removed) {
+                try_rules(self, self->editor.farsighted.items[i], 1, false);
+                drain(self);
+            }
+    }
+}
+
 static void run_phase(run *self, size_t phase) {
     rw_model *model = self->editor.model;
     self->phase = phase;
@@ -113,8 +132,9 @@ static void run_phase(run *self, size_t phase) {
         has_rules && phase + 1 < self->plan.phases.count && rw_mark_outputs(&self->editor);
     if (has_rules && has_news)
         rw_graph_walk(model->graph, queue_if_root, self);
-    for (rw_node *node = NULL; (node = rw_editor_next(&self->editor));)
-        visit(self, node);
+    drain(self);
+    if (has_rules)
+        retry_farsighted(self);
     if (marked)
         rw_unmark_outputs(&self->editor);
     self->seen_until[phase] = ++self->editor.clock;
@@ -135,6 +155,7 @@ static void run_round(run *self) {
 static void run_rounds(run *self) {
     rw_model *model = self->editor.model;
     self->seen_until = RW_ARRAY(&model->arena, uint32_t, self->plan.phases.count);
+    self->farsighted_tried_after = RW_ARRAY(&model->arena, size_t, self->plan.phases.count);
     size_t most = rw_rounds_may_repeat(&self->plan) ? MOST_ROUNDS : 1;
     rw_snapshot prepared = rw_snapshot_take(model), start = prepared;
     for (size_t round = 1;; round++) {

@@ -108,6 +108,7 @@ struct rw_node {
     bool stale;   // an operand's facts have changed
     bool settled; // it is the canonical way to compute some dimensions: no rule rewrites it
     bool queued;
+    bool farsighted;    // a guard has looked further from it than its pattern reaches
     bool unseen;        // the rules that are new in this phase have not been tried on it
     bool withheld;      // it is counted among the matches that an assumption would allow
     uint8_t distance;   // while it is queued: how many nodes downstream of an edit it is

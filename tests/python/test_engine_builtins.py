@@ -36,6 +36,8 @@ TRUE = """
     len(range(5)[4:2]) == 0; [0, range(2)...] == [0, 0, 1]; (none ?? 3) == 3
     [i * i for i in range(4) if i != 2] == [0, 1, 9]; (if N == N then 1 else 2) == 1
     true or N == M; not (false and N == M); x == x; made_by(y) == "Abs"; made_by(x) == ""
+    [made_by(t) for t in border(y, ["Relu"])] == ["Sum"]; flat in border(y, ["Sum"])
+    x in border(y, ["Sum", "Abs"]); not (y in border(y, ["Sum", "Abs"]))
 """
 UNPROVED = """
     N == M; N > 0; 1 / 0 == 0; 4 / N == 0; value(flat) == 7; uniform(pairs) == 1; uniform(x) == 1

@@ -12,6 +12,11 @@ rw_datum rw_builtin_apply(rw_attempt *attempt, rw_builtin builtin, const rw_datu
 rw_datum rw_tensor_builtin_apply(rw_attempt *attempt, rw_builtin builtin,
                                  const rw_datum *arguments);
 
+// ---- surroundings.c. docs/language.md has the meanings.
+
+rw_value *rw_nearest(rw_model *model, const rw_value *value, const char *op);
+rw_datum rw_border(rw_model *model, rw_value *value, rw_datum operators);
+
 // ---- zero_sign.c
 
 // False only if no output can depend on the sign of a zero in `value`, but for the sign of a zero.

@@ -193,29 +193,6 @@ static rw_datum made_by(rw_model *model, const rw_value *value) {
     return rw_string(op ? op->name : "");
 }
 
-// The search is breadth first, and gives up after a few layers' worth of nodes.
-static rw_value *nearest(rw_model *model, const rw_value *value, const char *op) {
-    enum { MAX_SEARCHED_NODES = 256 };
-    rw_node **reached = rw_arena_take(&model->scratch, MAX_SEARCHED_NODES, sizeof *reached);
-    uint32_t visit = ++model->visit;
-    size_t count = 0;
-    if (value->producer)
-        reached[count++] = value->producer;
-    for (size_t next = 0; next < count; next++) {
-        const rw_node *node = reached[next];
-        if (strcmp(node->op->name, op) == 0)
-            return rw_result(node, 0);
-        for (size_t i = 0; i < node->input_count && count < MAX_SEARCHED_NODES; i++) {
-            rw_node *producer = rw_operand(node, i) ? rw_operand(node, i)->producer : NULL;
-            if (producer && producer->visit != visit) {
-                producer->visit = visit;
-                reached[count++] = producer;
-            }
-        }
-    }
-    return NULL;
-}
-
 rw_datum rw_tensor_builtin_apply(rw_attempt *attempt, rw_builtin builtin,
                                  const rw_datum *arguments) {
     rw_model *model = attempt->model;
@@ -234,8 +211,13 @@ rw_datum rw_tensor_builtin_apply(rw_attempt *attempt, rw_builtin builtin,
     case RW_BUILTIN_MADE_BY: return value ? made_by(model, value) : RW_UNKNOWN_DATUM;
     case RW_BUILTIN_NEAREST:
         return value && arguments[1].kind == RW_DATUM_STRING
-                   ? rw_tensor_datum(nearest(model, value, arguments[1].string))
+                   ? rw_tensor_datum(rw_nearest(model, value, arguments[1].string))
                    : RW_UNKNOWN_DATUM;
+    case RW_BUILTIN_BORDER:
+        if (!value || arguments[1].kind != RW_DATUM_LIST)
+            return RW_UNKNOWN_DATUM;
+        rw_editor_watch_all(attempt->editor, attempt->root);
+        return rw_border(model, value, arguments[1]);
     case RW_BUILTIN_RANK:
         return value && rw_facts_rank(&value->facts) >= 0 ? rw_int(value->facts.shape->rank)
                                                           : RW_UNKNOWN_DATUM;

@@ -66,6 +66,13 @@ void rw_editor_wake(rw_editor *editor, rw_value *value) {
     }
 }
 
+void rw_editor_watch_all(rw_editor *editor, rw_node *node) {
+    if (node && !node->farsighted) {
+        node->farsighted = true;
+        RW_PUSH(&editor->model->arena, &editor->farsighted, node);
+    }
+}
+
 void rw_editor_replace(rw_editor *editor, rw_value *old, rw_value *value) {
     bool informative = rw_facts_inherit(value, old) || value->constant;
     if (!value->name) {

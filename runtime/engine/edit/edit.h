@@ -22,6 +22,7 @@ typedef struct rw_editor {
     uint32_t clock; // how many phases have ended
     RW_VECTOR(rw_queued) heap;
     RW_VECTOR(rw_node *) dying;
+    RW_VECTOR(rw_node *) farsighted;
     rw_map fitting; // private operators, by the likeness of each node whose body could be built
 } rw_editor;
 
@@ -33,6 +34,9 @@ rw_node *rw_editor_next(rw_editor *editor);
 
 // Queues the users of a watched value, now that they have changed.
 void rw_editor_wake(rw_editor *editor, rw_value *value);
+
+// Has the rules tried at this node again after any edit, however far away. It may be NULL.
+void rw_editor_watch_all(rw_editor *editor, rw_node *node);
 
 // Puts a value in the place of an equal one. The old one's producer is left for rw_editor_prune.
 void rw_editor_replace(rw_editor *editor, rw_value *old, rw_value *value);

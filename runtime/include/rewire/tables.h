@@ -267,7 +267,8 @@ typedef enum rw_expr_kind {
     X(ZERO_SIGN_MATTERS, "zero_sign_matters", "t:b") \
     X(MADE_BY, "made_by", "t:s") \
     X(PLACE, "index", "Aa:i") \
-    X(NEAREST, "nearest", "ts:t")
+    X(NEAREST, "nearest", "ts:t") \
+    X(BORDER, "border", "tS:T")
 // clang-format on
 
 typedef enum rw_builtin {
