@@ -12,12 +12,8 @@
 #define RW_LARGEST_BLOCK (16 << 20)
 #endif
 
-#ifndef __has_feature
-#define __has_feature(name) 0
-#endif
-
 // A poisoned gap after each request lets AddressSanitizer see an overrun into the next.
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#if RW_ARENA_POISONS
 #include <sanitizer/asan_interface.h>
 enum { GAP = 16 };
 #else
@@ -26,7 +22,7 @@ enum { GAP = 16 };
 enum { GAP = 0 };
 #endif
 
-enum { ALIGNMENT = 8, FIRST_BLOCK = 32 << 10, GROWTH = 8 };
+enum { FIRST_BLOCK = 32 << 10, GROWTH = 8 };
 
 struct rw_arena_block {
     rw_arena_block *older;
@@ -50,22 +46,17 @@ static void add_block(rw_arena *arena, size_t needed) {
     ASAN_POISON_MEMORY_REGION(arena->next, (size_t)(arena->end - arena->next));
 }
 
-void *rw_arena_take(rw_arena *arena, size_t count, size_t size) {
+void *rw_arena_take_checked(rw_arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         rw_fail_memory(arena->trap);
-    size_t padded = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + GAP;
+    size_t padded = rw_arena_padded(bytes) + GAP;
     if (!arena->newest || padded > (size_t)(arena->end - arena->next))
         add_block(arena, sizeof(rw_arena_block) + padded);
     void *memory = arena->next;
     arena->next += padded;
     ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
     return memory;
-}
-
-void *rw_arena_zeros(rw_arena *arena, size_t count, size_t size) {
-    void *memory = rw_arena_take(arena, count, size);
-    return memset(memory, 0, count * size);
 }
 
 void *rw_arena_copy(rw_arena *arena, const void *items, size_t count, size_t size) {

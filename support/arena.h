@@ -3,8 +3,19 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "support/failure.h"
+
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define RW_ARENA_POISONS 1
+#else
+#define RW_ARENA_POISONS 0
+#endif
 
 typedef struct rw_arena_block rw_arena_block;
 
@@ -16,9 +27,27 @@ typedef struct rw_arena {
 
 typedef rw_arena rw_arena_mark;
 
+static inline size_t rw_arena_padded(size_t bytes) {
+    return (bytes + 7) / 8 * 8;
+}
+
+// What rw_arena_take does when it takes more than moving a pointer.
+void *rw_arena_take_checked(rw_arena *arena, size_t count, size_t size);
+
 // Room for `count` items, aligned for pointers and 64-bit numbers.
-void *rw_arena_take(rw_arena *arena, size_t count, size_t size);
-void *rw_arena_zeros(rw_arena *arena, size_t count, size_t size);
+static inline void *rw_arena_take(rw_arena *arena, size_t count, size_t size) {
+    size_t bytes = 0, room = (uintptr_t)arena->end - (uintptr_t)arena->next;
+    if (RW_ARENA_POISONS || __builtin_mul_overflow(count, size, &bytes) || bytes >= room)
+        return rw_arena_take_checked(arena, count, size);
+    void *memory = arena->next;
+    arena->next += rw_arena_padded(bytes);
+    return memory;
+}
+
+static inline void *rw_arena_zeros(rw_arena *arena, size_t count, size_t size) {
+    return memset(rw_arena_take(arena, count, size), 0, count * size);
+}
+
 void *rw_arena_copy(rw_arena *arena, const void *items, size_t count, size_t size);
 char *rw_arena_string(rw_arena *arena, const char *text, size_t length);
 char *rw_arena_format(rw_arena *arena, const char *format, ...) RW_PRINTF(2, 3);

@@ -2,27 +2,10 @@
 
 #include <string.h>
 
-static size_t after(const rw_map *map, size_t at) {
-    return (at + 1) & (map->capacity - 1);
-}
-
-static size_t home(const rw_map *map, uint64_t hash) {
-    return hash & (map->capacity - 1);
-}
-
-void *rw_map_find(const rw_map *map, uint64_t hash, rw_map_matches *matches, const void *key) {
-    if (!map->count)
-        return NULL;
-    for (size_t at = home(map, hash); map->slots[at].item; at = after(map, at))
-        if (map->slots[at].hash == hash && matches(map->slots[at].item, key))
-            return map->slots[at].item;
-    return NULL;
-}
-
 static void place(rw_map *map, rw_map_slot slot) {
-    size_t at = home(map, slot.hash);
+    size_t at = rw_map_home(map, slot.hash);
     while (map->slots[at].item)
-        at = after(map, at);
+        at = rw_map_after(map, at);
     map->slots[at] = slot;
     map->count++;
 }
@@ -48,14 +31,14 @@ void rw_map_add(rw_map *map, rw_arena *arena, uint64_t hash, void *item) {
 void rw_map_remove(rw_map *map, uint64_t hash, const void *item) {
     if (!map->count)
         return;
-    size_t at = home(map, hash);
-    for (; map->slots[at].item != item; at = after(map, at))
+    size_t at = rw_map_home(map, hash);
+    for (; map->slots[at].item != item; at = rw_map_after(map, at))
         if (!map->slots[at].item)
             return;
     map->slots[at].item = NULL;
     map->count--;
     // Items further along the run may have probed past the new gap.
-    for (at = after(map, at); map->slots[at].item; at = after(map, at)) {
+    for (at = rw_map_after(map, at); map->slots[at].item; at = rw_map_after(map, at)) {
         rw_map_slot moved = map->slots[at];
         map->slots[at].item = NULL;
         map->count--;

@@ -18,7 +18,25 @@ typedef struct rw_map {
 
 typedef bool rw_map_matches(const void *item, const void *key);
 
-void *rw_map_find(const rw_map *map, uint64_t hash, rw_map_matches *matches, const void *key);
+static inline size_t rw_map_home(const rw_map *map, uint64_t hash) {
+    return hash & (map->capacity - 1);
+}
+
+static inline size_t rw_map_after(const rw_map *map, size_t at) {
+    return (at + 1) & (map->capacity - 1);
+}
+
+// It is inline so that `matches` can be.
+static inline void *rw_map_find(const rw_map *map, uint64_t hash, rw_map_matches *matches,
+                                const void *key) {
+    if (!map->count)
+        return NULL;
+    for (size_t at = rw_map_home(map, hash); map->slots[at].item; at = rw_map_after(map, at))
+        if (map->slots[at].hash == hash && matches(map->slots[at].item, key))
+            return map->slots[at].item;
+    return NULL;
+}
+
 void rw_map_add(rw_map *map, rw_arena *arena, uint64_t hash, void *item);
 void rw_map_remove(rw_map *map, uint64_t hash, const void *item);
 

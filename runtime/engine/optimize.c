@@ -18,7 +18,6 @@ typedef struct run {
     rw_editor editor;
     rw_rule_index index;
     rw_attempt attempt;
-    size_t phase;
     uint32_t *seen_until;           // by phase: the editor's clock when its rules were last active
     size_t *farsighted_tried_after; // by phase: the count of rewrites when those nodes were tried
     size_t rewrites, budget;
@@ -47,24 +46,20 @@ static void count_rewrite(run *self, rw_rule *rule) {
         rw_model_verify(self->editor.model, rule->stats.name);
 }
 
-// Whether a pattern this deep could find at a node what it did not when its phase last ran.
-static bool is_news(const run *self, const rw_node *node, uint32_t depth) {
-    return !self->seen_until[self->phase] || node->nearness <= depth;
+// How deep a pattern must be to find at a node what it did not when its phase last ran.
+static uint32_t depth_of_news(const run *self, const rw_node *node) {
+    return self->seen_until[self->index.phase] ? node->nearness : 0;
 }
 
 // A rule is tried when its phase begins, and after that only if an edit is within its pattern's
 // depth.
 static void try_rules(run *self, rw_node *node, uint8_t distance, bool unseen) {
-    const rw_op_rules *rules = node->op->rules;
-    if (!rules || !rules->candidates.count)
-        return;
-    rw_index_sift(&self->index, node, distance, unseen, rw_traces_misses(self->attempt.tracing));
+    uint32_t news = unseen ? depth_of_news(self, node) : RW_FAR;
+    rw_index_sift(&self->index, node, distance, news < distance ? news : distance,
+                  rw_traces_misses(self->attempt.tracing));
     for (const rw_candidate *candidate = NULL; (candidate = rw_index_take(&self->index, node));) {
-        bool due =
-            distance <= candidate->depth || (unseen && candidate->rule->phase == self->phase &&
-                                             is_news(self, node, candidate->depth));
         bool may_try = !node->settled || !candidate->form->rewrites.count;
-        if (due && may_try && rw_attempt_run(&self->attempt, candidate, node)) {
+        if (may_try && rw_attempt_run(&self->attempt, candidate, node)) {
             count_rewrite(self, candidate->rule);
             if (!node->removed)
                 rw_editor_queue(&self->editor, node, 0);
@@ -90,10 +85,8 @@ static void visit(run *self, rw_node *node) {
 
 static void queue_if_root(void *context, rw_node *node) {
     run *self = context;
-    const rw_op_rules *rules = node->op->rules;
-    size_t count = rules ? rules->candidates.count : 0;
-    if (count && rules->candidates.items[count - 1].rule->phase == self->phase &&
-        is_news(self, node, rules->depths[!self->index.lasting])) {
+    uint32_t depth = rw_index_depth_at(&self->index, node->op);
+    if (depth && depth >= depth_of_news(self, node)) {
         node->unseen = true;
         rw_editor_queue(&self->editor, node, RW_FAR);
     }
@@ -106,7 +99,7 @@ static void drain(run *self) {
 
 // The worklist knows only how far patterns reach, and some guards look further.
 static void retry_farsighted(run *self) {
-    size_t *tried_after = &self->farsighted_tried_after[self->phase];
+    size_t *tried_after = &self->farsighted_tried_after[self->index.phase];
     while (*tried_after != self->rewrites) {
         *tried_after = self->rewrites;
         for (size_t i = 0; i < self->editor.farsighted.count; i++)
@@ -119,18 +112,18 @@ static void retry_farsighted(run *self) {
 
 static void run_phase(run *self, size_t phase) {
     rw_model *model = self->editor.model;
-    self->phase = phase;
+    rw_index_enter_phase(&self->index, &self->plan, phase);
     model->next_poll = 0;
     rw_model_poll(model);
     if (self->attempt.tracing)
         rw_trace_phase(self->attempt.tracing, self->plan.phases.items[phase].name);
     uint32_t since = self->seen_until[phase];
-    bool has_news = !since || rw_rounds_measure(model, since);
-    bool has_rules = (has_news || self->plan.phases.items[phase].always) &&
-                     rw_index_enter_phase(&self->index, model, &self->plan, phase);
-    bool marked =
-        has_rules && phase + 1 < self->plan.phases.count && rw_mark_outputs(&self->editor);
-    if (has_rules && has_news)
+    bool has_rules = self->index.depths[phase];
+    bool has_news = has_rules && (!since || rw_rounds_measure(model, since));
+    bool marked = has_rules && (has_news || self->plan.phases.items[phase].always) &&
+                  phase + 1 < self->plan.phases.count &&
+                  rw_mark_outputs(&self->editor, &self->index);
+    if (has_news)
         rw_graph_walk(model->graph, queue_if_root, self);
     drain(self);
     if (has_rules)
@@ -141,7 +134,6 @@ static void run_phase(run *self, size_t phase) {
 }
 
 static void run_round(run *self) {
-    rw_index_clear(&self->index, self->editor.model);
     for (size_t phase = 0; phase <= self->plan.last_phase; phase++)
         run_phase(self, phase);
     run_phase(self, self->plan.phases.count - 1);
@@ -156,6 +148,7 @@ static void run_rounds(run *self) {
     rw_model *model = self->editor.model;
     self->seen_until = RW_ARRAY(&model->arena, uint32_t, self->plan.phases.count);
     self->farsighted_tried_after = RW_ARRAY(&model->arena, size_t, self->plan.phases.count);
+    rw_index_make(&self->index, model, &self->plan);
     size_t most = rw_rounds_may_repeat(&self->plan) ? MOST_ROUNDS : 1;
     rw_snapshot prepared = rw_snapshot_take(model), start = prepared;
     for (size_t round = 1;; round++) {

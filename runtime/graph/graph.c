@@ -6,6 +6,7 @@ static rw_node *allocate_node(rw_graph *graph, rw_op *op, size_t input_count, si
     rw_model *model = graph->model;
     rw_node *node = RW_NEW(&model->arena, rw_node);
     node->op = op;
+    model->used_op_count += !op->is_used;
     op->is_used = true;
     node->graph = graph;
     node->id = ++model->node_count;

@@ -149,7 +149,7 @@ struct rw_model {
     RW_VECTOR(rw_opset) opsets;
     RW_VECTOR(rw_op *) ops;
     rw_map op_names, constants, nodes;
-    uint32_t value_count, node_count, visit;
+    uint32_t value_count, node_count, used_op_count, visit;
     rw_dims *dims;
     const rw_loader *loader; // NULL, like `io`, unless the model was loaded
     rw_io *io;

@@ -4,6 +4,7 @@
 
 #include "runtime/engine/edit/edit.h"
 #include "runtime/engine/interface/request.h"
+#include "runtime/engine/plan/index.h"
 #include "runtime/engine/plan/options.h"
 
 // An output that is cut, and the value that it was.
@@ -45,7 +46,7 @@ void rw_check_slice(rw_model *model, const rw_sliced_output *sliced);
 
 // Puts an `Output` node before each output while a phase has a rule for one. Marking returns
 // whether there is anything to unmark.
-bool rw_mark_outputs(rw_editor *editor);
+bool rw_mark_outputs(rw_editor *editor, const rw_rule_index *index);
 void rw_unmark_outputs(rw_editor *editor);
 
 // ---- Inner values (foreign.c)

@@ -216,10 +216,10 @@ void rw_check_slice(rw_model *model, const rw_sliced_output *sliced) {
 
 // ---- Marks
 
-bool rw_mark_outputs(rw_editor *editor) {
+bool rw_mark_outputs(rw_editor *editor, const rw_rule_index *index) {
     rw_model *model = editor->model;
     rw_op *mark = interface_op(model, "Output");
-    if (!mark->rules || !mark->rules->candidates.count)
+    if (!rw_index_has_root(index, mark))
         return false;
     for (size_t i = 0; i < model->graph->sink->input_count; i++) {
         const rw_value *value = rw_operand(model->graph->sink, i);

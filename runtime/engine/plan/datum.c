@@ -6,10 +6,6 @@
 
 #include "runtime/print/print.h"
 
-rw_datum *rw_items(rw_model *model, size_t count) {
-    return rw_arena_take(&model->scratch, count, sizeof(rw_datum));
-}
-
 static bool is_readable(const rw_tensor *tensor) {
     return tensor && tensor->storage == RW_IN_MEMORY &&
            (rw_type_is_float(tensor->type) || rw_type_is_integer(tensor->type) ||

@@ -93,7 +93,9 @@ static inline bool rw_is_none(rw_datum datum) {
 }
 
 // Room for a list's items, which lasts until the attempt ends.
-rw_datum *rw_items(rw_model *model, size_t count);
+static inline rw_datum *rw_items(rw_model *model, size_t count) {
+    return rw_arena_take(&model->scratch, count, sizeof(rw_datum));
+}
 
 // Each reads a number, or a constant tensor of one element, and fails on anything else.
 bool rw_datum_integer(rw_datum datum, int64_t *number);

@@ -3,13 +3,12 @@
 
 #include "runtime/engine/plan/plan.h"
 
-typedef struct rw_sieve rw_sieve; // defined by index.c
+typedef struct rw_shelf rw_shelf; // the candidates of one phase; defined by index.c
 
 typedef struct rw_candidate {
     rw_rule *rule;
     const rw_table_form *form;
-    uint32_t depth;       // the nodes on the pattern's longest path
-    const rw_op *awaited; // every match has a node of it, and the model had none; or NULL
+    uint32_t depth; // the nodes on the pattern's longest path
 } rw_candidate;
 
 typedef struct rw_bound_clause {
@@ -27,8 +26,5 @@ struct rw_op_rules {
     bool is_lacked;
 
     RW_VECTOR(rw_candidate) candidates; // in the order in which they are tried
-    size_t lasting;                     // how many of those stay active in later phases
-    rw_sieve *sieves[2]; // for the rules that last, and for those of this phase alone
-    size_t grown[2];     // each holds its candidates up to this place
-    uint32_t depths[2];  // the greatest among each of those
+    rw_shelf *shelves;                  // the latest phase first
 };

@@ -17,6 +17,7 @@ typedef struct path {
     const rw_bound_op *found[RW_MAX_TESTS + 1];
     slot_state *slots;
     uint32_t forks;
+    bool seeks_user; // only an attempt that gets that far is woken when a user comes
 } path;
 
 typedef struct outliner {
@@ -122,6 +123,13 @@ static void follow(outliner *self, path walk, rw_index at) {
     while (walk.outline.test_count < RW_MAX_TESTS) {
         const rw_table_step *step = &self->pack->tables->steps[self->form->steps.first + at++];
         bool tests_presence = step->kind == RW_STEP_IF_NONE;
+        walk.seeks_user |= step->kind == RW_STEP_USER;
+        if (step->kind == RW_STEP_NODE && !walk.seeks_user &&
+            !self->pack->ops[step->b].op->is_used) {
+            walk.outline.awaited = self->pack->ops[step->b].op;
+            self->visit(self->context, &walk.outline);
+            return;
+        }
         if (step->kind == RW_STEP_ACCEPT || step->kind == RW_STEP_GATHER ||
             step->kind == RW_STEP_EACH)
             break;
@@ -143,17 +151,41 @@ static void follow(outliner *self, path walk, rw_index at) {
     finish(self, walk.outline);
 }
 
+// An operator that every match has a node of, and that the model has not used so far; or NULL.
+static const rw_op *unused_op(const rw_bound_pack *pack, const rw_table_form *form) {
+    const rw_table_step *steps = &pack->tables->steps[form->steps.first];
+    // Control only moves forward, so every match runs a step that nothing jumps past.
+    for (uint32_t i = 0, skipped_until = 0; i < form->steps.count; i++) {
+        switch (steps[i].kind) {
+        case RW_STEP_CHOICE:
+        case RW_STEP_JUMP:
+        case RW_STEP_IF_NONE:
+        case RW_STEP_GATHER:
+        case RW_STEP_EACH: rw_deepen(&skipped_until, steps[i].b); break;
+        case RW_STEP_NODE:
+            if (i >= skipped_until && !pack->ops[steps[i].b].op->is_used)
+                return pack->ops[steps[i].b].op;
+            break;
+        case RW_STEP_USER: // only an attempt that gets here is woken when a user comes
+        case RW_STEP_ACCEPT: return NULL;
+        default: break;
+        }
+    }
+    return NULL;
+}
+
 void rw_outline_form(rw_arena *scratch, const rw_bound_pack *pack, const rw_table_form *form,
                      rw_outline_visitor *visit, void *context) {
+    const rw_op *awaited = unused_op(pack, form);
+    if (awaited) {
+        visit(context, &(rw_outline){.awaited = awaited});
+        return;
+    }
     rw_arena_mark mark = *scratch;
     path start = {.slots = RW_ARRAY(scratch, slot_state, form->slot_count)};
     start.slots[0].presence = WRITTEN;
     follow(&(outliner){scratch, pack, form, visit, context, 0}, start, 0);
     rw_arena_rewind(scratch, mark);
-}
-
-static void deepen(uint32_t *depth, uint32_t at_least) {
-    *depth = at_least > *depth ? at_least : *depth;
 }
 
 uint32_t rw_form_depth(rw_arena *scratch, const rw_pack *tables, const rw_table_form *form) {
@@ -165,33 +197,11 @@ uint32_t rw_form_depth(rw_arena *scratch, const rw_pack *tables, const rw_table_
         uint32_t depth =
             step->kind == RW_STEP_LET ? deepest : depths[step->a] + (step->kind == RW_STEP_NODE);
         if (step->kind == RW_STEP_PAIR || step->kind == RW_STEP_SPLIT)
-            deepen(&depths[step->b], depth);
+            rw_deepen(&depths[step->b], depth);
         if (step->c)
-            deepen(&depths[step->c], depth);
-        deepen(&deepest, depth);
+            rw_deepen(&depths[step->c], depth);
+        rw_deepen(&deepest, depth);
     }
     rw_arena_rewind(scratch, mark);
     return deepest;
-}
-
-const rw_op *rw_form_unused_op(const rw_bound_pack *pack, const rw_table_form *form) {
-    const rw_table_step *steps = &pack->tables->steps[form->steps.first];
-    // Control only moves forward, so every match runs a step that nothing jumps past.
-    for (uint32_t i = 0, skipped_until = 0; i < form->steps.count; i++) {
-        switch (steps[i].kind) {
-        case RW_STEP_CHOICE:
-        case RW_STEP_JUMP:
-        case RW_STEP_IF_NONE:
-        case RW_STEP_GATHER:
-        case RW_STEP_EACH: deepen(&skipped_until, steps[i].b); break;
-        case RW_STEP_NODE:
-            if (i >= skipped_until && !pack->ops[steps[i].b].op->is_used)
-                return pack->ops[steps[i].b].op;
-            break;
-        case RW_STEP_USER: // only an attempt that gets here is woken when a user comes
-        case RW_STEP_ACCEPT: return NULL;
-        default: break;
-        }
-    }
-    return NULL;
 }

@@ -20,14 +20,16 @@ typedef struct rw_test {
 } rw_test;
 
 typedef struct rw_outline {
-    const rw_bound_op *root;
+    const rw_bound_op *root; // may be NULL if something is awaited
+    const rw_op *awaited;    // one that the model has not used, and without which this is no match
     rw_test tests[RW_MAX_TESTS];
     uint32_t test_count;
 } rw_outline;
 
 uint64_t rw_number_key(double number);
 
-// Visits outlines such that every match of the form passes all the tests of at least one.
+// Visits outlines such that every match of the form passes all the tests of at least one that
+// awaits nothing, until the model uses an operator that one awaits.
 typedef void rw_outline_visitor(void *context, const rw_outline *outline);
 void rw_outline_form(rw_arena *scratch, const rw_bound_pack *pack, const rw_table_form *form,
                      rw_outline_visitor *visit, void *context);
@@ -35,5 +37,6 @@ void rw_outline_form(rw_arena *scratch, const rw_bound_pack *pack, const rw_tabl
 // The number of nodes on the pattern's longest path.
 uint32_t rw_form_depth(rw_arena *scratch, const rw_pack *tables, const rw_table_form *form);
 
-// An operator that every match has a node of, and that the model has not used so far; or NULL.
-const rw_op *rw_form_unused_op(const rw_bound_pack *pack, const rw_table_form *form);
+static inline void rw_deepen(uint32_t *depth, uint32_t at_least) {
+    *depth = at_least > *depth ? at_least : *depth;
+}

@@ -26,7 +26,6 @@ typedef struct rw_rule {
     const rw_bound_pack *pack;
     const rw_table_rule *table;
     size_t phase;
-    uint8_t *depths;     // of its forms, once the index has measured them
     size_t last_rewrite; // the run's count of rewrites when it last fired
 } rw_rule;
 
