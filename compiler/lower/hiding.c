@@ -5,7 +5,7 @@
 #include "compiler/lower/lower.h"
 
 // Comparing rules in pairs is quadratic, so the search ends after this much work.
-enum { MAX_COMPARISONS = 2000000, FIRST_OPSET = 11 };
+enum { MAX_COMPARISONS = 2000000, FIRST_OPSET = 7 };
 
 // Of one arm.
 typedef struct summary {

@@ -9,7 +9,7 @@ from pathlib import Path
 import onnx
 from onnx.defs import OpSchema
 
-FIRST_OPSET = 11
+FIRST_OPSET = 7
 PREFIXES = {"": "", "ai.onnx.ml": "ml."}
 
 COMMUTATIVE = {"Add", "Mul", "And", "Or", "Xor", "Equal", "Min", "Max", "Sum", "Mean"}

@@ -206,12 +206,17 @@ static void enter_scan(rw_inference *in, rw_graph *body) {
     }
 }
 
+// Before opset 9, a Scan has a batch axis and one more operand. Such a one gets no facts.
+static bool is_batched(const rw_inference *in) {
+    return in->model->opset < 9;
+}
+
 static void scan(rw_inference *in) {
     size_t states = state_count(in);
     int axis = scanned_axis(in, states);
     rw_dim length = axis < 0 ? rw_unknown_size(in) : rw_size(in, states, axis);
     in->y.type = RW_UNKNOWN;
-    for (size_t i = 0; i < in->node->output_count; i++) {
+    for (size_t i = 0; !is_batched(in) && i < in->node->output_count; i++) {
         const rw_facts *step = output_of(subgraph(in, "body"), i);
         if (i < states)
             give_either(in, i, rw_input(in, i), step);
@@ -223,7 +228,7 @@ static void scan(rw_inference *in) {
 void rw_enter_body(rw_inference *in, rw_graph *body) {
     if (in->node->op->code == RW_OP_Loop)
         enter_loop(in, body);
-    else if (in->node->op->code == RW_OP_Scan)
+    else if (in->node->op->code == RW_OP_Scan && !is_batched(in))
         enter_scan(in, body);
 }
 

@@ -91,12 +91,13 @@ static int before_transpose(const rw_inference *maker, const place *where) {
 }
 
 static int before_slice(const rw_inference *maker, place where) {
-    rw_ints starts = rw_operand_ints(maker, 1), steps = rw_operand_ints(maker, 4);
+    rw_ints starts = rw_parameter_ints(maker, "starts", 1), steps = rw_operand_ints(maker, 4);
     int axes[RW_MAX_RANK], count = 0;
     place bounds;
     if (!measure(rw_operand(maker->node, 0), &bounds) || bounds.rank != where.rank ||
         starts.count < 0 || (steps.count != RW_ABSENT && steps.count != starts.count) ||
-        !rw_choose_axes(rw_operand_ints(maker, 3), (int)starts.count, where.rank, axes, &count) ||
+        !rw_choose_axes(rw_parameter_ints(maker, "axes", 3), (int)starts.count, where.rank, axes,
+                        &count) ||
         count != starts.count)
         return -1;
     for (int i = 0; i < count; i++) {

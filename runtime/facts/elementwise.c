@@ -34,7 +34,7 @@ static void like(rw_inference *in) {
 
 static void dropout(rw_inference *in) {
     same(in);
-    rw_give(in, 1, RW_BOOL, in->x->shape);
+    rw_give(in, 1, in->model->opset < 10 ? in->x->type : RW_BOOL, in->x->shape);
 }
 
 // ---- Broadcasting

@@ -3,7 +3,8 @@
 #include "runtime/facts/algebra.h"
 #include "runtime/facts/facts.h"
 
-enum { SOURCES_TRIED = 16, SHAPE_RANGE_OPSET = 15, INTEGER_MIN_OPSET = 12 };
+enum { SOURCES_TRIED = 16 };
+enum { WHERE_OPSET = 9, MOD_OPSET = 10, INTEGER_MIN_OPSET = 12, SHAPE_RANGE_OPSET = 15 };
 
 // ---- Sources
 
@@ -95,10 +96,22 @@ static reading earliest(const rw_emitter *emitter, const rw_terms *terms) {
 
 static bool can_emit(const rw_emitter *emitter, rw_dim dim);
 
+// Div rounds towards zero, and Mod takes the divisor's sign.
+static bool needs_mod(const rw_atom *quotient) {
+    return !quotient->exact &&
+           (rw_range_of(quotient->a).low < 0 || rw_range_of(quotient->b).low < 0);
+}
+
+static bool has_operators(int64_t opset, const rw_atom *atom) {
+    return atom->kind == RW_ATOM_QUOTIENT ? opset >= MOD_OPSET || !needs_mod(atom)
+                                          : opset >= WHERE_OPSET;
+}
+
 static bool can_compute(const rw_emitter *emitter, const rw_terms *terms) {
     const rw_atom *atom = rw_dim_atom((rw_dim){.terms = terms});
     if (atom)
-        return !rw_atom_is_symbol(atom) && can_emit(emitter, atom->a) && can_emit(emitter, atom->b);
+        return !rw_atom_is_symbol(atom) && has_operators(emitter->graph->model->opset, atom) &&
+               can_emit(emitter, atom->a) && can_emit(emitter, atom->b);
     for (int i = 0; i < terms->count; i++)
         for (int j = 0; j < terms->items[i].degree; j++)
             if (!can_emit(emitter, terms->items[i].factors[j]->self))
@@ -181,8 +194,7 @@ static rw_value *emit_atom(const rw_emitter *emitter, const rw_atom *atom) {
         return choose(emitter,
                       binary(emitter, atom->kind == RW_ATOM_MIN ? "Less" : "Greater", a, b), a, b);
     case RW_ATOM_QUOTIENT:
-        // Div rounds towards zero, and Mod takes the divisor's sign.
-        if (!atom->exact && (rw_range_of(atom->a).low < 0 || rw_range_of(atom->b).low < 0))
+        if (needs_mod(atom))
             a = binary(emitter, "Sub", a, binary(emitter, "Mod", a, b));
         return binary(emitter, "Div", a, b);
     default: {

@@ -52,11 +52,12 @@ static void slice_contents(rw_inference *in, rw_dim start, rw_dim step) {
 }
 
 static void slice(rw_inference *in) {
-    rw_list sizes = rw_sizes(in, 0), starts = rw_elements(in, 1), ends = rw_elements(in, 2);
-    rw_list steps = rw_elements(in, 4);
+    rw_list sizes = rw_sizes(in, 0), starts = rw_parameter_elements(in, "starts", 1);
+    rw_list ends = rw_parameter_elements(in, "ends", 2), steps = rw_elements(in, 4);
     bool stepped = rw_operand(in->node, 4);
     int axes[RW_MAX_RANK], count = 0;
-    if (!rw_choose_axes(rw_operand_ints(in, 3), starts.count, sizes.count, axes, &count)) {
+    if (!rw_choose_axes(rw_parameter_ints(in, "axes", 3), starts.count, sizes.count, axes,
+                        &count)) {
         sizes = rw_unknown_sizes(in, sizes.count);
         count = 0;
     }
@@ -111,7 +112,8 @@ static void gather_nd(rw_inference *in) {
 }
 
 static void top_k(rw_inference *in) {
-    in->y.shape = rw_with_size(in, rw_attribute_axis(in, -1), rw_scalar(in, 1));
+    rw_dim count = rw_operand(in->node, 1) ? rw_scalar(in, 1) : rw_attribute_dim(in, "k");
+    in->y.shape = rw_with_size(in, rw_attribute_axis(in, -1), count);
     rw_give(in, 1, RW_I64, in->y.shape);
 }
 

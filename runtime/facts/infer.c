@@ -144,6 +144,16 @@ rw_ints rw_parameter_ints(const rw_inference *in, const char *name, size_t opera
                                          : rw_attribute_ints(in, name);
 }
 
+rw_list rw_parameter_elements(rw_inference *in, const char *name, size_t operand) {
+    rw_ints written = rw_attribute_ints(in, name);
+    if (written.count < 0)
+        return rw_elements(in, operand);
+    rw_list list = rw_list_of(NULL, 0);
+    for (int64_t i = 0; i < written.count; i++)
+        rw_list_push(&list, rw_dim_of(written.at[i]));
+    return list;
+}
+
 bool rw_choose_axes(rw_ints given, int fallback, int rank, int axes[RW_MAX_RANK], int *count) {
     int64_t wanted = given.count == RW_ABSENT ? fallback : given.count;
     if (wanted < 0 || wanted > rank || rank > RW_MAX_RANK)

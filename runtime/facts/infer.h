@@ -74,6 +74,7 @@ rw_ints rw_operand_ints(const rw_inference *in, size_t operand);
 
 // A list that is an attribute in some opsets and an operand in others.
 rw_ints rw_parameter_ints(const rw_inference *in, const char *name, size_t operand);
+rw_list rw_parameter_elements(rw_inference *in, const char *name, size_t operand);
 
 // The axes that an operator works on, counted from the front: all of `fallback` if they are absent.
 // False if one is unknown, out of range or repeated.

@@ -320,7 +320,7 @@ static void tile(rw_inference *in) {
 }
 
 static void pad(rw_inference *in) {
-    rw_list sizes = rw_sizes(in, 0), pads = rw_elements(in, 1);
+    rw_list sizes = rw_sizes(in, 0), pads = rw_parameter_elements(in, "pads", 1);
     int axes[RW_MAX_RANK], count = 0;
     if (rw_choose_axes(rw_operand_ints(in, 3), sizes.count, sizes.count, axes, &count) &&
         pads.count == 2 * count) {

@@ -231,8 +231,12 @@ static rw_dim scaled_size(rw_inference *in, rw_dim size, float scale) {
     return agreed ? rw_dim_of((int64_t)exact) : rw_unknown_size(in);
 }
 
-static const float *constant_scales(const rw_inference *in, size_t operand, int count) {
-    const rw_value *value = rw_operand(in->node, operand);
+static const float *constant_scales(const rw_inference *in, int count) {
+    const rw_attribute *listed = rw_node_attribute(in->node, "scales");
+    if (listed && listed->kind == RW_ATTRIBUTE_FLOATS)
+        return listed->count == (size_t)count ? listed->reals : NULL;
+    bool has_roi = in->node->op->code == RW_OP_Resize && in->model->opset >= 11;
+    const rw_value *value = rw_operand(in->node, has_roi ? 2 : 1);
     const rw_tensor *tensor = value ? value->constant : NULL;
     bool usable = tensor && tensor->type == RW_F32 && tensor->storage == RW_IN_MEMORY &&
                   tensor->count == (size_t)count &&
@@ -245,7 +249,7 @@ static void resize(rw_inference *in) {
     int axes[RW_MAX_RANK], count = 0;
     if (!rw_choose_axes(rw_attribute_ints(in, "axes"), sizes.count, sizes.count, axes, &count))
         return;
-    const float *scales = constant_scales(in, in->node->op->code == RW_OP_Upsample ? 1 : 2, count);
+    const float *scales = constant_scales(in, count);
     bool stretches = !rw_node_attribute(in->node, "keep_aspect_ratio_policy") ||
                      rw_attribute_is(in, "keep_aspect_ratio_policy", "stretch");
     for (int i = 0; i < count; i++) {

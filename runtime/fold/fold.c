@@ -4,7 +4,7 @@
 typedef struct signature {
     rw_planner *plan;
     uint8_t required, most; // operands
-    uint8_t since;          // opset, if later than RW_OLDEST_OPSET
+    uint8_t since;          // the first opset at which it is folded, or 0 for all
     rw_type_set types;      // of the first operand
 } signature;
 
@@ -24,7 +24,7 @@ static const signature signatures[RW_OPCODE_COUNT] = {
     [RW_OP_Unsqueeze]       = {rw_plan_unsqueeze,         1, 2,  0, ANY},
 
     [RW_OP_Transpose]       = {rw_plan_transpose,         1, 1,  0, ANY},
-    [RW_OP_Slice]           = {rw_plan_slice,             3, 5,  0, ANY},
+    [RW_OP_Slice]           = {rw_plan_slice,             1, 5,  0, ANY},
     [RW_OP_Split]           = {rw_plan_split,             1, 2,  0, ANY},
     [RW_OP_Expand]          = {rw_plan_expand,            2, 2,  0, ANY},
     [RW_OP_Tile]            = {rw_plan_tile,              2, 2,  0, ANY},
@@ -35,7 +35,7 @@ static const signature signatures[RW_OPCODE_COUNT] = {
     [RW_OP_GatherElements]  = {rw_plan_gather_elements,   2, 2,  0, ANY},
     [RW_OP_GatherND]        = {rw_plan_gather_nd,         2, 2,  0, ANY},
     [RW_OP_ScatterND]       = {rw_plan_scatter_nd,        3, 3,  0, ANY},
-    [RW_OP_Pad]             = {rw_plan_pad,               2, 4,  0, RW_LANE_TYPES},
+    [RW_OP_Pad]             = {rw_plan_pad,               1, 4,  0, RW_LANE_TYPES},
     [RW_OP_Trilu]           = {rw_plan_trilu,             1, 2, 14, RW_LANE_TYPES},
 
     [RW_OP_Abs]             = {rw_plan_unary,             1, 1,  0, RW_NUMBERS},
@@ -98,7 +98,7 @@ static const signature signatures[RW_OPCODE_COUNT] = {
     [RW_OP_QuantizeLinear]  = {rw_plan_quantize,          2, 3,  0, RW_FLOATS},
     [RW_OP_DequantizeLinear] = {rw_plan_dequantize,       2, 3,  0, ANY},
     [RW_OP_Range]           = {rw_plan_range,             3, 3,  0, RW_FLOATS | RW_SIGNED},
-    [RW_OP_Resize]          = {rw_plan_resize,            1, 4,  0, RW_FLOATS},
+    [RW_OP_Resize]          = {rw_plan_resize,            1, 4, 11, RW_FLOATS},
 
     [RW_OP_ReduceSum]       = {rw_plan_reduce,            1, 2,  0, RW_NUMBERS},
     [RW_OP_ReduceSumSquare] = {rw_plan_reduce,            1, 2,  0, RW_NUMBERS},

@@ -1,4 +1,5 @@
 // Operators that piece their result together from runs of their operands' elements.
+#include <math.h>
 #include <string.h>
 
 #include "runtime/fold/plan.h"
@@ -287,6 +288,10 @@ static bool pad_axis(int64_t *axis, int64_t before, int64_t after) {
 
 static bool plan_filler(rw_fold_plan *plan) {
     const rw_tensor *filler = rw_plan_operand(plan, 2);
+    const rw_attribute *number =
+        plan->opset < 11 ? rw_plan_attribute(plan, "value", RW_ATTRIBUTE_FLOAT) : NULL;
+    if (number)
+        return number->real == 0 && !signbit(number->real);
     if (filler)
         rw_plan_source(plan, filler);
     return !filler || (filler->type == plan->recipe.type && filler->count == 1);
@@ -298,7 +303,7 @@ bool rw_plan_pad(rw_fold_plan *plan) {
     rw_int_list pads, axes;
     uint64_t padded = 0;
     if ((mode && strcmp(mode->string, "constant") != 0) || data->rank == 0 ||
-        !rw_plan_list(plan, 1, &pads) || !rw_plan_list(plan, 3, &axes) ||
+        !rw_plan_moved_list(plan, "pads", 11, 1, &pads) || !rw_plan_list(plan, 3, &axes) ||
         (axes.present && plan->opset < 18) || !rw_axis_set(axes, data->rank, &padded))
         return false;
     size_t rank = (size_t)data->rank, count = axes.present ? axes.count : rank;

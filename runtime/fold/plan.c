@@ -47,9 +47,10 @@ bool rw_plan_list(rw_fold_plan *plan, size_t operand, rw_int_list *list) {
     return true;
 }
 
-bool rw_plan_moved_list(rw_fold_plan *plan, const char *name, int64_t opset, rw_int_list *list) {
+bool rw_plan_moved_list(rw_fold_plan *plan, const char *name, int64_t opset, size_t operand,
+                        rw_int_list *list) {
     if (plan->opset >= opset)
-        return rw_plan_list(plan, 1, list);
+        return rw_plan_list(plan, operand, list);
     const rw_attribute *attribute = rw_plan_attribute(plan, name, RW_ATTRIBUTE_INTS);
     *list =
         attribute ? (rw_int_list){attribute->integers, attribute->count, true} : (rw_int_list){0};

@@ -64,8 +64,9 @@ typedef struct rw_int_list {
 // Reads a list of integers that is in memory. An omitted operand is no failure.
 bool rw_plan_list(rw_fold_plan *plan, size_t operand, rw_int_list *list);
 
-// The same, for a list that was an attribute before an opset made it the second operand.
-bool rw_plan_moved_list(rw_fold_plan *plan, const char *name, int64_t opset, rw_int_list *list);
+// The same, for a list that was an attribute before an opset made it an operand.
+bool rw_plan_moved_list(rw_fold_plan *plan, const char *name, int64_t opset, size_t operand,
+                        rw_int_list *list);
 
 // Reads an operand of one i64 or i32. If it is omitted, `*number` is left as it is.
 bool rw_plan_scalar(const rw_fold_plan *plan, size_t operand, int64_t *number);

@@ -153,7 +153,7 @@ bool rw_plan_reduce(rw_fold_plan *plan) {
     rw_int_list axes;
     uint64_t set = 0;
     bool none_if_empty = false;
-    if (!rw_plan_moved_list(plan, "axes", since, &axes) ||
+    if (!rw_plan_moved_list(plan, "axes", since, 1, &axes) ||
         !rw_axis_set(axes, rw_plan_operand(plan, 0)->rank, &set) ||
         (plan->opset >= since && !rw_plan_flag(plan, "noop_with_empty_axes", &none_if_empty)))
         return false;

@@ -90,7 +90,7 @@ bool rw_plan_squeeze(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     rw_int_list axes;
     uint64_t dropped = 0;
-    if (!rw_plan_moved_list(plan, "axes", 13, &axes) || !rw_axis_set(axes, data->rank, &dropped))
+    if (!rw_plan_moved_list(plan, "axes", 13, 1, &axes) || !rw_axis_set(axes, data->rank, &dropped))
         return false;
     if (axes.present && axes.count == 0) // every axis to some runtimes, and none to others
         return false;
@@ -107,7 +107,7 @@ bool rw_plan_unsqueeze(rw_fold_plan *plan) {
     const rw_tensor *data = rw_plan_operand(plan, 0);
     rw_int_list axes;
     uint64_t added = 0;
-    if (!rw_plan_moved_list(plan, "axes", 13, &axes) || !axes.present ||
+    if (!rw_plan_moved_list(plan, "axes", 13, 1, &axes) || !axes.present ||
         axes.count > (size_t)(RW_MAX_RANK - data->rank))
         return false;
     plan->rank = data->rank + (int)axes.count;

@@ -110,8 +110,9 @@ bool rw_plan_slice(rw_fold_plan *plan) {
     rw_view *view = view_of_data(plan);
     rw_int_list starts, ends, axes, steps;
     uint64_t sliced = 0;
-    if (!rw_plan_list(plan, 1, &starts) || !rw_plan_list(plan, 2, &ends) ||
-        !rw_plan_list(plan, 3, &axes) || !rw_plan_list(plan, 4, &steps) ||
+    if (!rw_plan_moved_list(plan, "starts", 10, 1, &starts) ||
+        !rw_plan_moved_list(plan, "ends", 10, 2, &ends) || !starts.present || !ends.present ||
+        !rw_plan_moved_list(plan, "axes", 10, 3, &axes) || !rw_plan_list(plan, 4, &steps) ||
         !rw_axis_set(axes, view->rank, &sliced) || view->rank == 0)
         return false;
     if (ends.count != starts.count || (axes.present && axes.count != starts.count) ||
@@ -131,7 +132,7 @@ bool rw_plan_slice(rw_fold_plan *plan) {
 static int64_t part_length(rw_fold_plan *plan, int64_t start, int64_t size) {
     int64_t parts = plan->node->output_count;
     rw_int_list lengths;
-    if (!rw_plan_moved_list(plan, "split", 13, &lengths))
+    if (!rw_plan_moved_list(plan, "split", 13, 1, &lengths))
         return -1;
     if (lengths.present)
         return lengths.count == (size_t)parts ? lengths.items[plan->index] : -1;

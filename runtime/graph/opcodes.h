@@ -3,7 +3,7 @@
 #pragma once
 
 // Standard operators are known at these opsets, and are left alone at any other.
-enum { RW_OLDEST_OPSET = 11, RW_NEWEST_OPSET = 29 };
+enum { RW_OLDEST_OPSET = 7, RW_NEWEST_OPSET = 29 };
 
 #define RW_MICROSOFT_DOMAIN "com.microsoft"
 

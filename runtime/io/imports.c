@@ -2,6 +2,8 @@
 #include "runtime/io/export.h"
 #include "runtime/io/functions.h"
 
+enum { USUAL_OPSET = 11 }; // of a model that had none
+
 rw_needs rw_needs_new(rw_model *model) {
     rw_io *io = model->io;
     return (rw_needs){.model = model, .functions = RW_ARRAY(&io->work, bool, io->functions.count)};
@@ -76,7 +78,7 @@ static void export_imports(const rw_needs *needs, Onnx__ModelProto *proto) {
     // A model of custom operators alone may have gained an Identity, or lost its only import.
     if (!rw_set_has(&imported, "") && (rw_set_has(&needs->domains, "") || !imports.count) &&
         model->ir_version >= 3)
-        RW_PUSH(&io->work, &imports, new_import(&io->work, (rw_opset){"", RW_OLDEST_OPSET}));
+        RW_PUSH(&io->work, &imports, new_import(&io->work, (rw_opset){"", USUAL_OPSET}));
     proto->opset_import = imports.items;
     proto->n_opset_import = imports.count;
 }

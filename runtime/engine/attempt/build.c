@@ -12,7 +12,7 @@
 #include "runtime/fold/fold.h"
 #include "runtime/print/print.h"
 
-enum { MAX_RESULTS = 65536 };
+enum { MAX_RESULTS = 65536, NEGATIVE_AXES_OPSET = 11 };
 
 typedef struct call {
     rw_attempt *attempt;
@@ -115,7 +115,8 @@ static bool gather_arguments(call *self, const rw_table_expr *expr) {
         if (datum.kind == RW_DATUM_REFUSED)
             return false;
         if (!rw_param_by_key(self->op, self->op->emitting, child->a) &&
-            !is_default(self, self->op, child->a, datum))
+            !is_default(self, self->op, child->a, datum) &&
+            !rw_is_implied_step(name_in_any_version(self, child->a), datum))
             return refuse(self, name_in_any_version(self, child->a), datum);
         give(self, child->a, datum);
     }
@@ -181,8 +182,9 @@ static bool add_operands(call *self, const rw_table_param *param) {
         rw_type type = value->facts.type;
         if (param->group && !*group_type(self, param))
             *group_type(self, param) = type;
-        if (type >= RW_TYPE_COUNT || !(param->types >> type & 1) ||
-            (param->group && type != *group_type(self, param)))
+        bool is_trusted = self->attempt->verbatim && type == RW_UNKNOWN;
+        if (!is_trusted && (type >= RW_TYPE_COUNT || !(param->types >> type & 1) ||
+                            (param->group && type != *group_type(self, param))))
             return refuse(self, name_of(self, param), rw_type_datum(type));
         RW_PUSH(scratch, &self->operands, value);
     }
@@ -200,7 +202,40 @@ static bool add_attribute(call *self, const rw_table_param *param) {
            refuse(self, name, datum);
 }
 
+// Old opsets count axes only from the front.
+static bool count_from_front(call *self, const rw_table_param *param) {
+    rw_datum given = argument(self, param), first = operands_of(self, self->params);
+    if (param->role < RW_ROLE_AXIS || param->role > RW_ROLE_RESULT_AXIS_SET || rw_is_none(given))
+        return true;
+    rw_model *model = self->attempt->model;
+    rw_datum axes =
+        param->role == RW_ROLE_AXIS ? rw_items_datum(&given, 1) : rw_list_datum(model, given);
+    if (axes.kind != RW_DATUM_LIST)
+        return true;
+    int rank = first.count && first.items[0].kind == RW_DATUM_TENSOR
+                   ? rw_facts_rank(&first.items[0].value->facts)
+                   : -1;
+    int64_t end = rank + (param->role == RW_ROLE_RESULT_AXIS_SET ? (int64_t)axes.count : 0),
+            axis = 0;
+    rw_datum *items = rw_arena_copy(&model->scratch, axes.items, axes.count, sizeof *items);
+    for (size_t i = 0; i < axes.count; i++) {
+        if (!rw_datum_integer(items[i], &axis) || axis >= 0)
+            continue;
+        if (rank < 0)
+            return refuse(self, name_of(self, param), given);
+        items[i] = rw_int(axis + end);
+        give(self, param->key,
+             param->role == RW_ROLE_AXIS ? items[0] : rw_items_datum(items, axes.count));
+    }
+    return true;
+}
+
 static bool convert_arguments(call *self) {
+    bool is_old = self->attempt->model->opset < NEGATIVE_AXES_OPSET && !*self->op->op->domain &&
+                  !self->attempt->verbatim;
+    for (size_t i = 0; is_old && i < self->param_count; i++)
+        if (!count_from_front(self, &self->params[i]))
+            return false;
     memset(self->group_types, 0, sizeof self->group_types);
     settle_group_types(self);
     for (size_t i = 0; i < self->param_count; i++) {

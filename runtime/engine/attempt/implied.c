@@ -59,6 +59,15 @@ static rw_datum kernel_of(rw_model *model, const rw_value *weight) {
     return rw_items_datum(items, count);
 }
 
+bool rw_is_implied_step(const char *name, rw_datum datum) {
+    bool is_unit = datum.kind == RW_DATUM_LIST &&
+                   (strcmp(name, "steps") == 0 || strcmp(name, "dilations") == 0);
+    int64_t step = 0;
+    for (size_t i = 0; is_unit && i < datum.count; i++)
+        is_unit = rw_datum_integer(datum.items[i], &step) && step == 1;
+    return is_unit;
+}
+
 rw_datum rw_implied_default(rw_model *model, const rw_node *node, const char *name) {
     if (!weight_of(node) && !is_pool(node->op->code))
         return RW_NONE;

@@ -30,3 +30,6 @@ const char *rw_param_stray(rw_attempt *attempt, rw_datum node, uint32_t mentione
 
 // The list that an attribute stands for when it is absent, if that depends on the node; or none.
 rw_datum rw_implied_default(rw_model *model, const rw_node *node, const char *name);
+
+// Whether a list of steps is all ones, as they are in the versions that have no such parameter.
+bool rw_is_implied_step(const char *name, rw_datum datum);
