@@ -1,0 +1,86 @@
+"""Rules that bring a node to one of ONNX Runtime's faster kernels, at the sizes where they fire."""
+
+import numpy as np
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+import harness
+
+RNG_SEED = 0
+
+
+def model_of(nodes, inputs, weights, rank):
+    rng = np.random.default_rng(RNG_SEED)
+    graph = helper.make_graph(
+        nodes,
+        "g",
+        [helper.make_tensor_value_info(n, TensorProto.FLOAT, s) for n, s in inputs.items()],
+        [helper.make_tensor_value_info("y", TensorProto.FLOAT, [None] * rank)],
+        [numpy_helper.from_array(rng.standard_normal(s, "f"), n) for n, s in weights.items()],
+    )
+    return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 18)])
+
+
+def feeds_of(*shapes):
+    rng = np.random.default_rng(RNG_SEED)
+    return [{"x": rng.standard_normal(shape, "f")} for shape in shapes]
+
+
+def weight_shapes(model):
+    shapes = {tensor.name: list(tensor.dims) for tensor in model.graph.initializer}
+    return [shapes[node.input[1]] for node in model.graph.node if node.op_type == "Conv"]
+
+
+@pytest.mark.parametrize(
+    ("weights", "attributes"),
+    [
+        ([64, 64, 7], {"pads": [9, 9], "dilations": [3]}),
+        ([512, 512, 3], {"strides": [2]}),
+        ([192, 1, 3], {"pads": [2, 0], "group": 192}),
+        ([1, 32, 7], {"pads": [3, 3]}),
+    ],
+)
+def test_one_dimension_as_two(weights, attributes, optimize):
+    channels = weights[1] * attributes.get("group", 1)
+    conv = helper.make_node("Conv", ["x", "w", "b"], ["y"], **attributes)
+    model = model_of([conv], {"x": ["B", channels, "L"]}, {"w": weights, "b": weights[:1]}, 3)
+    result = optimize(model, "--target", "ort")
+    assert [len(shape) for shape in weight_shapes(result)] == [4]
+    harness.assert_same(model, result, feeds_of(*([2, channels, n] for n in (3, 17, 160))))
+
+
+@pytest.mark.parametrize(
+    ("weights", "attributes"),
+    [
+        ([8, 8, 3, 39], {"pads": [1, 19, 1, 19]}),
+        ([1, 32, 7, 3], {"pads": [3, 1, 3, 1]}),
+        ([1, 8, 5, 5], {"pads": [2, 0, 1, 4], "strides": [2, 1]}),
+        ([2, 16, 3, 21], {"pads": [0, 10, 4, 10], "strides": [1, 2], "dilations": [2, 1]}),
+    ],
+)
+def test_columns_as_channels(weights, attributes, optimize):
+    channels = weights[1]
+    conv = helper.make_node("Conv", ["x", "w", "b"], ["y"], **attributes)
+    model = model_of([conv], {"x": ["B", channels, "H", "W"]}, {"w": weights, "b": weights[:1]}, 4)
+    result = optimize(model, "--target", "ort")
+    assert weight_shapes(result)[0][0] > weights[0]
+    widths = (1, 2, 15, 16, 17, 264)
+    harness.assert_same(model, result, feeds_of(*([2, channels, 6, n] for n in widths)))
+
+
+@pytest.mark.parametrize("name", ["qwen3-moe-past-dynamo-opt", "gpt-oss-past-dynamo-opt"])
+def test_experts_with_equal_scores(name, optimize):
+    """With routers of zeros, every choice is a tie."""
+    case = harness.case(name)
+    model = case.model()
+    makers = {output: node for node in model.graph.node for output in node.output}
+    weights = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in [node for node in model.graph.node if node.op_type == "TopK"]:
+        while node.op_type not in ("Gemm", "MatMul"):
+            node = makers[node.input[0]]
+        for router in node.input[1:]:
+            zeros = np.zeros(weights[router].dims, "f")
+            weights[router].CopyFrom(numpy_helper.from_array(zeros, router))
+    result = optimize(model, "--target", "ort")
+    assert harness.operators(result)["MoE"] == 2
+    harness.assert_same(model, result, case.feeds())
