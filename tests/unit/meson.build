@@ -1,3 +1,9 @@
+# A copy of the arena in which every request reaches malloc, where a test can fail it.
+blockless_arena = declare_dependency(
+  sources: files('../../support/arena.c'),
+  compile_args: '-DRW_LARGEST_BLOCK=0',
+)
+
 # Each folder adds its suites here. A suite NAME.c defines `Suite *test_suite(void)`.
 unit_suites = []
 foreach part : ['graph', 'io', 'facts', 'fold', 'language', 'engine', 'api']

@@ -62,17 +62,6 @@ WRAP(int, rw_os_create_unnamed, (const char *folder, const rw_os_status *like)) 
     return lacks_unnamed_files ? -1 : __real_rw_os_create_unnamed(folder, like);
 }
 
-// Every request is a chance to fail, and not only those that need a new block.
-WRAP(void *, rw_arena_take, (rw_arena * arena, size_t count, size_t size)) {
-    if (strikes(NO_MEMORY))
-        rw_fail_memory(arena->trap);
-    return __real_rw_arena_take(arena, count, size);
-}
-
-WRAP(void *, rw_arena_zeros, (rw_arena * arena, size_t count, size_t size)) {
-    return memset(__wrap_rw_arena_take(arena, count, size), 0, count * size);
-}
-
 static void *counted(void *block) {
     live_blocks += armed && block;
     return block;
