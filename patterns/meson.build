@@ -22,6 +22,7 @@ rule_files = files(
   'cleanup/cast.rw',
   'cleanup/arithmetic.rw',
   'cleanup/indexing.rw',
+  'cleanup/pads.rw',
   'cleanup/fills.rw',
   'cleanup/reductions.rw',
   'cleanup/splits.rw',

@@ -21,7 +21,7 @@ def sizes(info):
 def test_numbers_of_an_unknown_operator_count_if_its_sizes_are_free(optimize, declared, believed):
     model = f"""{HEAD} (float[B, 4] x, float[4, 4] w) => (int64[2] both, int64 width)
         <float[{declared}] a, int64 last = {{1}}>
-        {{ a = com.microsoft.FusedGemm<activation = "Relu">(x, w)
+        {{ a = com.microsoft.CDist<metric = "euclidean">(x, w)
            both = Shape(a) width = Gather(both, last) }}"""
     result = optimize(model)
     assert_same(model, result, ones(x=(3, 4), w=(4, 4)))
@@ -67,7 +67,8 @@ def test_true_declarations_and_those_of_plain_outputs_stay(optimize):
 )
 def test_a_new_value_inherits_what_is_true_of_the_declaration(optimize, declared, saved):
     model = f"""{HEAD} (float[B, C, 4] x) => (float[?, ?, ?] y) <float[{declared}] b>
-        {{ a = Transpose<perm = [1, 2, 0]>(x) b = Transpose<perm = [1, 2, 0]>(a) y = Exp(b) }}"""
+        {{ a = Transpose<perm = [1, 2, 0]>(x) b = Transpose<perm = [1, 2, 0]>(a)
+           y = Softmax(b) }}"""
     result = optimize(model)
     assert len(result.graph.node) == 2
     assert [sizes(info) for info in result.graph.value_info] == [saved]
