@@ -23,6 +23,12 @@ MODELS = {
         {"w": (128, 64)},
         {"MatMul": 1},
     ),
+    "a_second_result_loses_its_last_user": (
+        """g (float[1, 4] x) => (float[1, 4] y) <int64[2] sizes = {1, 0}> {
+            a, b = Split(x, sizes)  c = Concat <axis = 0> (a, b)  y = Relu(c) }""",
+        {},
+        {"Relu": 1},
+    ),
     "a_late_phase_feeds_an_early_one": (
         """g (float[B, 6] x) => (float[B, 4] y) {
             p = MatMul(x, w)  s = Add(p, b)  y = BatchNormalization(s, b, b, b, b) }""",

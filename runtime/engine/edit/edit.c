@@ -104,9 +104,8 @@ static bool is_needed(const rw_node *node) {
 
 static void release(void *context, rw_value *value) {
     rw_editor *editor = context;
-    if (value->use_count)
-        rw_editor_wake(editor, value);
-    else if (value->producer)
+    rw_editor_wake(editor, value);
+    if (!value->use_count && value->producer)
         RW_PUSH(&editor->model->arena, &editor->dying, value->producer);
 }
 
