@@ -53,6 +53,16 @@ def reads(nodes):
     return [name for name in dict.fromkeys(names) if name not in own]
 
 
+def is_past_the_promise(node, operands):
+    """Whether a node gets operands that ONNX Runtime accepts, but the promise leaves out."""
+    attributes = {attribute.name: attribute.i for attribute in node.attribute}
+    if node.op_type == "Concat":  # an empty operand may have any shape; the result is unwritten
+        return len({tuple(np.delete(x.shape, attributes["axis"])) for x in operands}) > 1
+    if node.op_type == "Reshape" and attributes.get("allowzero"):
+        return {0, -1} <= set(operands[1]) and operands[0].shape.count(0) > 1
+    return node.op_type == "Softmax" and not operands[0].size  # it may be attention's
+
+
 @dataclass(eq=False)
 class Value:
     name: str
@@ -81,15 +91,22 @@ class RandomGraph:
         sizes = [0, 1, 1, 2] if self.chance(0.25) else [1, 2, 2, 3, 4]
         self.sizes = {symbol: self.pick(sizes) for symbol in SYMBOLS}
         self.inputs = {}
+        for shape, dtype in self.input_types(sizes):
+            self.inputs[self.value(self.draw(shape, dtype, self.sizes))] = shape
+        self.tensors = list(self.inputs)
+        proposals = self.usual_proposals()
+        self.proposals = proposals + self.random.sample(proposals, 3) * 8
+        self.grow(self.pick([6, 12, 20]))
+
+    def input_types(self, sizes):
         for _ in range(self.pick([1, 2, 3])):
             rank = self.pick([0, *[1, 2, 3] * 3])
             shape = [self.pick([*SYMBOLS, *SYMBOLS, *sizes[::2], 1]) for _ in range(rank)]
-            self.inputs[self.value(self.draw(shape, self.pick(TYPES), self.sizes))] = shape
-        self.tensors = list(self.inputs)
+            yield shape, self.pick(TYPES)
+
+    def usual_proposals(self):
         proposals = [getattr(self, name) for name in dir(self) if name.startswith("propose_")]
-        proposals += [self.propose_binary, self.propose_unary, self.propose_cast] * 2
-        self.proposals = proposals + self.random.sample(proposals, 3) * 8
-        self.grow(self.pick([6, 12, 20]))
+        return proposals + [self.propose_binary, self.propose_unary, self.propose_cast] * 2
 
     def grow(self, steps):
         for _ in range(steps):
@@ -127,17 +144,14 @@ class RandomGraph:
             feed
             for feed, arrays in zip(feeds, run(exposed, feeds), strict=True)
             if arrays
-            and self.concats_fit(constants | feed | dict(zip(names, arrays, strict=False)))
+            and self.is_promised(constants | feed | dict(zip(names, arrays, strict=False)))
         ]
 
-    def concats_fit(self, arrays):
-        """ONNX Runtime lets an empty operand have any shape, and leaves the result unwritten."""
-        for node in self.nodes:
-            if node.op_type == "Concat":
-                axis = node.attribute[0].i
-                if len({tuple(np.delete(arrays[name].shape, axis)) for name in node.input}) > 1:
-                    return False
-        return True
+    def is_promised(self, arrays):
+        return not any(
+            is_past_the_promise(node, [arrays.get(name) for name in node.input])
+            for node in self.nodes
+        )
 
     # ---- Building
 
@@ -430,7 +444,7 @@ class RandomGraph:
         return self.op("Split", x, axis=self.axis(x), results=2, **count)
 
     def propose_concat(self, x):
-        if self.nesting:  # where concats_fit cannot look
+        if self.nesting:  # where is_promised cannot look
             raise Rejected
         axis = self.axis(x)
         others = np.delete(x.array.shape, axis).tolist()

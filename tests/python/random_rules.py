@@ -17,7 +17,7 @@ def shuffle_rules(text, rng):
     return RULE.sub(lambda _: rules.pop(), text)
 
 
-def shuffled(seed, folder):
+def shuffled(seed, folder, target):
     """Writes the files, and returns the flags by which their rules replace the shipped ones."""
     rng = random.Random(seed)
     sources = sorted((harness.ROOT / "patterns").rglob("*.rw"))
@@ -25,4 +25,7 @@ def shuffled(seed, folder):
     for source in sources:
         phases = BEFORE_PHASE.split(source.read_text())
         (folder / source.name).write_text("".join(shuffle_rules(text, rng) for text in phases))
-    return [word for source in sources for word in ("--rules", folder / source.name)]
+    # These are a user's rules now, which only a target of the user's holds to the shipped limits.
+    (folder / "heir.rw").write_text(f"import ort;\ntarget heir extends {target} {{}}\n")
+    names = [*(source.name for source in sources), "heir.rw"]
+    return ["--target", "heir", *(word for name in names for word in ("--rules", folder / name))]

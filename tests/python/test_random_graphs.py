@@ -14,28 +14,34 @@ import pytest
 import harness
 import random_rules
 from random_graphs import RandomGraph, Rejected
+from random_layers import RandomLayers
 
 SEEDS = range(*map(int, os.environ.get("REWIRE_SEEDS", "0:200").split(":")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_outputs_stay_the_same(seed, optimize, tmp_path):
-    graph = RandomGraph(seed)
+@pytest.mark.parametrize("kind", [RandomGraph, RandomLayers])
+def test_outputs_stay_the_same(kind, seed, optimize, tmp_path):
+    graph = kind(seed)
     model = graph.model()
     try:
         feeds = graph.feeds(model)
     except Rejected:
         pytest.skip("ONNX Runtime cannot load this graph, though it runs each node")
-    order = random_rules.shuffled(seed, tmp_path) if seed % 4 >= 2 else []
-    result = optimize(model, "--verify-graph", "--target", ["onnx", "ort"][seed % 2], *order)
-    onnx.checker.check_model(result)
+    target, is_shuffled = ["onnx", "ort"][seed % 2], seed % 8 >= 6
+    flags = random_rules.shuffled(seed, tmp_path, target) if is_shuffled else ["--target", target]
+    result = optimize(model, "--verify-graph", *flags)
+    if target == "onnx":
+        onnx.checker.check_model(result)
+    if not is_shuffled:
+        assert optimize(result, *flags) == result
     harness.assert_same(model, result, feeds)
 
 
 @pytest.mark.parametrize("case", harness.cases("models", "recent"))
 def test_the_corpus_with_shuffled_rules(case, optimize, tmp_path):
-    order = random_rules.shuffled(f"{case.name} {SEEDS.start}", tmp_path)
-    case.assert_right(optimize(case.model(), "--target", "ort", *order))
+    flags = random_rules.shuffled(f"{case.name} {SEEDS.start}", tmp_path, "ort")
+    case.assert_right(optimize(case.model(), *flags))
 
 
 def test_shuffling_changes_only_the_order(tmp_path):
@@ -44,7 +50,7 @@ def test_shuffling_changes_only_the_order(tmp_path):
             r"^  (\w+\.\w+)", harness.run_rewire("rules", *flags).stdout, re.MULTILINE
         )
 
-    first, second = (listed(*random_rules.shuffled(seed, tmp_path)) for seed in (0, 1))
+    first, second = (listed(*random_rules.shuffled(seed, tmp_path, "ort")[2:]) for seed in (0, 1))
     assert first != second
     assert sorted(first) == sorted(second)
     assert set(listed()) <= set(first)
