@@ -87,7 +87,7 @@ static const struct {
     {"rule r { match Neg(x); rewrite x; «match» Neg(Abs(x)); rewrite x; }",
      "warning[hidden]: this arm of rule `r` is hidden by the arm of `r` at t.rw:2:10, which is "
      "tried first and matches all that it does"},
-    {"rule r { match [Add(_, w) for w, v in «ws»]; }",
+    {"rule r { match Max([Add(v, w) for w, v in «ws»]...); }",
      "error[arity]: expected 2 lists, one for each name"},
     {"rule r { match Neg(_); let l = [a for a in «[1], [2]»]; }",
      "error[arity]: expected 1 list, one for each name"},
@@ -118,7 +118,7 @@ static const struct {
     {"set s = f16 | «Add»;", "error[kind]: a set has element types or operators, but not both"},
     {"set s = «float16»;",
      "error[unknown-name]: `float16` is no element type, operator or set; did you mean `f16`?"},
-    {"set s = «Ad»;", "error[unknown-operator]: unknown operator `Ad`; did you mean `Add`?"},
+    {"set s = «Addd»;", "error[unknown-operator]: unknown operator `Addd`; did you mean `Add`?"},
     {"set «Wide» = f32;",
      "error[declaration]: a set's name starts in lower case, and is not that of a type"},
     {"set «floats» = f32;",

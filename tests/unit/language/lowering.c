@@ -23,7 +23,7 @@ static const lowering_case patterns[] = {
      "node $0 Conv $1 0; param $1 2 $4; unify $4 b; if_none $4 5; constant $4; rest $1 7 $6; unify "
      "$6 rest; accept"},
     {"rule r { match Clip(_, Abs(lo)?, .._); }",
-     "node $0 Clip $1 0; param $1 1 $3; if_none $3 8; node $3 Abs $4 0; param $4 0 $5; present $5; "
+     "node $0 Clip $1 0; param $1 2 $3; if_none $3 8; node $3 Abs $4 0; param $4 0 $5; present $5; "
      "unify $5 lo; others $4 1; accept"},
     {"rule r { match keep Relu(_) | Abs(_); }", "choice 4; keep node $0 Relu $1 0; others $1 1; "
                                                 "jump 6; node $0 Abs $3 0; others $3 1; accept"},
