@@ -10,6 +10,8 @@ library_files = files(
   'lib/operator_sets.rw',
   'lib/permutations.rw',
   'lib/weights.rw',
+  'opsets/withdrawn.rw',
+  'targets/missing_kernels.rw',
   'targets/ort.rw',
   'targets/ort_published.rw',
   'targets/standard.rw',
@@ -53,4 +55,5 @@ rule_files = files(
   'targets/runtime_fusions.rw',
   'targets/blocked_conv.rw',
   'targets/slow_kernels.rw',
+  'opsets/opsets.rw',
 )

@@ -32,9 +32,17 @@ int fail_usage(const struct session *session, const char *format, ...) {
     return EXIT_USAGE;
 }
 
+// What is not a number is 0, which the run refuses with the opsets that would do.
+static int64_t read_opset(const char *text) {
+    char *end = NULL;
+    int64_t opset = strtoll(text, &end, 10);
+    return *end ? 0 : opset;
+}
+
 bool apply_flag(rw_options *options, struct flag flag) {
     switch (flag.option) {
     case OPTION_TARGET: rw_options_set_target(options, flag.value); break;
+    case OPTION_OPSET: rw_options_set_opset(options, read_opset(flag.value)); break;
     case OPTION_ONLY: rw_options_only(options, flag.value); break;
     case OPTION_DISABLE: rw_options_disable(options, flag.value); break;
     case OPTION_ENABLE: rw_options_enable(options, flag.value); break;

@@ -57,6 +57,7 @@ void put_text(FILE *stream, const char *text);
 // A command lists those of these that it takes. Its own long options start at FIRST_OWN_OPTION.
 enum {
     OPTION_TARGET = 256,
+    OPTION_OPSET,
     OPTION_RULES,
     OPTION_ONLY,
     OPTION_DISABLE,
@@ -79,6 +80,7 @@ enum {
 #define RUN_OPTIONS \
     RULES_OPTION, \
     {"target", required_argument, NULL, OPTION_TARGET}, \
+    {"opset", required_argument, NULL, OPTION_OPSET}, \
     {"disable", required_argument, NULL, OPTION_DISABLE}, \
     {"enable", required_argument, NULL, OPTION_ENABLE}, \
     {"assume", required_argument, NULL, OPTION_ASSUME}, \
@@ -102,6 +104,7 @@ enum {
     "  --slice 'OUT[:, 0]' cut an output as NumPy would, and skip the work for the rest\n"
 #define RUN_HELP \
     "  --target onnx|ort   emit standard operators only (the default), or ONNX Runtime's too\n" \
+    "  --opset N           raise the model to this opset first; 24 has the most fused operators\n" \
     RULES_HELP \
     "  --assume NAME[=N]   grant an assumption\n" \
     "  --extern NAME=BOOL  have an `extern fn` be true, or false, wherever it is asked\n" \

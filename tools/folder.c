@@ -136,13 +136,16 @@ static bool takes_flag(const struct export *self, struct graph *graph, struct fl
                        rw_error *error) {
     if (!load_graph(self, graph, error))
         return false;
-    rw_options *options = self->session->options = new_options(NULL, graph->given);
-    apply_flag(options, flag);
-    rw_options_disable(options, "*");
-    return rw_optimize(self->session->model, options, error);
+    struct session *session = self->session;
+    session->options = new_options(session->user_pack, graph->given);
+    supply_guards(session, false); // the answers are checked already
+    apply_flag(session->options, flag);
+    rw_options_disable(session->options, "*");
+    return rw_optimize(session->model, session->options, error);
 }
 
 // An encoder has no logits, so a flag that names something is for the graphs that have it.
+// Likewise, an opset is for the graphs that are not past it.
 static bool share_flag(struct export *self, struct flag flag, rw_error *error) {
     bool taken = false;
     for (size_t i = self->graphs.count; i-- > 0;) {
@@ -154,28 +157,33 @@ static bool share_flag(struct export *self, struct flag flag, rw_error *error) {
             RW_PUSH(self->arena, &graph->notes,
                     rw_arena_format(self->arena, "note: a flag is left out: %s", error->message));
         } else {
-            return false;
+            rw_fail(&self->session->trap, error->status, "%s: %s", source_of(self, graph->name),
+                    error->message);
         }
     }
     return taken;
 }
 
+static const int shared_in_order[] = {OPTION_SHAPE, OPTION_DIM, OPTION_KEEP, OPTION_SLICE,
+                                      OPTION_OPSET};
+
+static bool is_for_all(struct flag flag) {
+    for (size_t kind = 0; kind < RW_COUNT(shared_in_order); kind++)
+        if (flag.option == shared_in_order[kind])
+            return false;
+    return true;
+}
+
 static bool share_flags(struct export *self, rw_error *error) {
-    static const int in_order[] = {OPTION_SHAPE, OPTION_DIM, OPTION_KEEP, OPTION_SLICE};
     flags given = self->session->flags;
-    bool *is_shared = RW_ARRAY(self->arena, bool, given.count);
-    for (size_t kind = 0; kind < RW_COUNT(in_order); kind++) {
-        for (size_t i = 0; i < given.count; i++) {
-            if (given.items[i].option != in_order[kind])
-                continue;
-            is_shared[i] = true;
-            if (!share_flag(self, given.items[i], error))
-                return false;
-        }
-    }
     for (size_t i = 0; i < given.count; i++)
-        for (size_t j = 0; !is_shared[i] && j < self->graphs.count; j++)
+        for (size_t j = 0; is_for_all(given.items[i]) && j < self->graphs.count; j++)
             RW_PUSH(self->arena, &self->graphs.items[j].given, given.items[i]);
+    for (size_t kind = 0; kind < RW_COUNT(shared_in_order); kind++)
+        for (size_t i = 0; i < given.count; i++)
+            if (given.items[i].option == shared_in_order[kind] &&
+                !share_flag(self, given.items[i], error))
+                return false;
     return true;
 }
 
@@ -251,6 +259,8 @@ static int optimize_graph(const struct export *self, const struct graph *graph) 
 
 int optimize_folder(struct session *session, const struct request *request) {
     struct export self = {.session = session, .arena = &session->arena, .request = request};
+    if (!supply_guards(session, false))
+        return EXIT_USAGE;
     survey(&self, "", 0);
     if (!self.graphs.count)
         rw_fail(&session->trap, RW_ERROR_FILE, "the folder %s has no .onnx file", request->input);

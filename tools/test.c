@@ -63,6 +63,8 @@ static void put_entry(const tester *self, const rw_test_result *example, const c
     fputs(self->emitted ? ",\n  {" : "\n  {", index);
     for (size_t i = 0; i < RW_COUNT(members); i++)
         fprintf(index, "\"%s\": %s, ", members[i][0], rw_json_string(arena, members[i][1]));
+    if (example->new_opset)
+        fprintf(index, "\"new_opset\": %lld, ", (long long)example->new_opset);
     if (example->tolerance > 0)
         fprintf(index, "\"tolerance\": %.15g, ", example->tolerance);
     fprintf(index, "\"line\": %u, \"fires\": %s, \"opset\": %lld, \"assumptions\": [",

@@ -236,12 +236,24 @@ static bool needs_checking(const rw_module *module) {
     return module->is_named || !module->is_shipped;
 }
 
-// Other packs, and the nodes of a model, need these even if no rule here names them.
+static bool raises_opsets(const rw_pack_builder *tables) {
+    for (size_t i = 0; i < tables->phases.count; i++)
+        if (strncmp(tables->strings.items[tables->phases.items[i].name], RW_OPSET_PHASE,
+                    strlen(RW_OPSET_PHASE)) == 0)
+            return true;
+    return false;
+}
+
+// Other packs, and the nodes of a model, need these even if no rule here names them. A node is
+// raised only if its operator's versions are known.
 static void share_operators(rw_program *program) {
     rw_lowering lowering = rw_lower_begin(program);
+    bool needs_standard = raises_opsets(&program->tables);
     for (size_t i = 0; i < program->definitions[RW_SPACE_OPERATOR].count; i++) {
         const rw_definition *definition = program->definitions[RW_SPACE_OPERATOR].items[i];
         rw_declared_op *op = definition->op;
+        if (needs_standard && !*op->domain)
+            rw_lower_op_index(&lowering, op);
         if (!needs_checking(definition->module) || op->flags & RW_OP_PRIVATE)
             continue;
         for (size_t j = 0; j < op->versions.count; j++) {

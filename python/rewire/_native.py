@@ -174,6 +174,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "rw_options_enable": (None, Handle, c_char_p),
     "rw_options_shape": (None, Handle, c_char_p),
     "rw_options_dim": (None, Handle, c_char_p),
+    "rw_options_set_opset": (None, Handle, c_int64),
     "rw_options_set_with_bodies": (None, Handle, c_bool),
     "rw_options_set_freeze_defaults": (None, Handle, c_bool),
     "rw_options_keep": (None, Handle, c_char_p),

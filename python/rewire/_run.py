@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import operator
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -27,6 +28,7 @@ class Options(TypedDict, total=False):
     """The flags of `rewire optimize` that shape a run. One that repeats takes one or several."""
 
     target: str
+    opset: int | None
     rules: StrPath | Iterable[StrPath]
     import_folders: StrPath | Iterable[StrPath]
     assume: str | Iterable[str] | Mapping[str, int]
@@ -120,6 +122,9 @@ class Run(Session):
             raise OptionError("`only` is empty; to run no rule, give disable='*'")
         if (keep := options.get("keep")) is not None and not keep:
             raise OptionError("`keep` is empty, and a model needs an output")
+        if (opset := options.get("opset")) is not None:
+            # ctypes would wrap a huge number round.
+            self.c.rw_options_set_opset(self.options, max(0, min(operator.index(opset), 1 << 32)))
         self.c.rw_options_set_with_bodies(self.options, options.get("with_bodies", False))
         self.c.rw_options_set_freeze_defaults(self.options, options.get("freeze_defaults", False))
         for setter, values in (

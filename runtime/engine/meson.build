@@ -38,6 +38,7 @@ runtime_sources += files(
   'interface/outputs.c',
   'interface/request.c',
   'interface/sizes.c',
+  'opsets.c',
   'optimize.c',
   'rounds.c',
 )

@@ -5,10 +5,12 @@
 #include "runtime/engine/edit/simplify.h"
 #include "runtime/engine/functions.h"
 #include "runtime/engine/interface/interface.h"
+#include "runtime/engine/opsets.h"
 #include "runtime/engine/plan/index.h"
 #include "runtime/engine/plan/stats.h"
 #include "runtime/engine/rounds.h"
 #include "runtime/graph/snapshot.h"
+#include "runtime/io/opsets.h"
 
 enum { BASE_BUDGET = 10000, BUDGET_PER_NODE = 16, LOOP_WINDOW = 256, MOST_ROUNDS = 8 };
 
@@ -173,6 +175,17 @@ static void check_not_private(void *model, rw_node *node) {
                 node->op->name);
 }
 
+// Rules raise nodes by their facts, so those are worked out at the model's own opset first.
+static void prepare(run *self) {
+    rw_model *model = self->editor.model;
+    if (self->plan.opset != model->opset) {
+        rw_set_opset(model, model->opset); // a function that imports another is inlined too
+        rw_prepare(&self->editor);
+        rw_raise_opset(&self->attempt, &self->plan);
+    }
+    rw_prepare(&self->editor);
+}
+
 static void rewrite(run *self, const rw_options *options) {
     rw_model *model = self->editor.model;
     // Holding a block saves every attempt from allocating and freeing one.
@@ -181,7 +194,8 @@ static void rewrite(run *self, const rw_options *options) {
 
     model->edited = model->broken = true;
     rw_interface_change(&self->interface);
-    rw_prepare(&self->editor);
+    prepare(self);
+    rw_plan_add_bodies(&self->plan, model, options->bodies);
     rw_interface_check(&self->interface);
     if (options->verify)
         rw_model_verify(model, "preparation");
@@ -201,19 +215,22 @@ static const rw_stats *optimize(rw_model *model, const rw_options *options) {
     if (model->broken)
         rw_fail(&model->trap, RW_ERROR_ARGUMENT, "an earlier error left the model half rewritten");
     bool changes_interface = rw_interface_is_asked(options);
-    if (changes_interface && model->dims)
+    bool names_opset = rw_option_next(options, RW_OPTION_OPSET, NULL);
+    if ((changes_interface || names_opset) && model->dims)
         rw_fail(&model->trap, RW_ERROR_ARGUMENT,
-                "only a model's first run can change its inputs and outputs");
+                "only a model's first run can change its inputs and outputs, or its opset");
     run *self = RW_NEW(&model->arena, run);
     self->interface = (rw_interface){.model = model, .options = options};
     self->editor.model = model;
     self->editor.infer = rw_infer;
     self->editor.inference = &self->attempt;
     rw_plan_make(&self->plan, model, options);
-    rw_plan_add_bodies(&self->plan, model, options->bodies);
+    if (names_opset)
+        rw_check_opset(model, &self->plan);
     rw_attempt_init(&self->attempt, &self->editor, &self->plan, options);
     rw_stats *stats = rw_stats_begin(model);
-    if (!self->plan.idle || changes_interface || options->bodies != RW_BODIES_LEFT_OUT)
+    if (!self->plan.idle || changes_interface || self->plan.opset != model->opset ||
+        options->bodies != RW_BODIES_LEFT_OUT)
         rewrite(self, options);
     rw_stats_end(stats, model, &self->plan);
     return stats;

@@ -89,8 +89,11 @@ static const char *joined(writer *self, const char *list, const char *item) {
 
 static const char *spell_operands(writer *self, const rw_node *node) {
     const char *list = "";
-    for (size_t i = 0; i < node->input_count; i++)
-        list = joined(self, list, spell(self, node->inputs[i].value));
+    for (size_t i = 0; i < node->input_count; i++) {
+        const char *text = spell(self, node->inputs[i].value), *label = rw_operand_label(node, i);
+        list =
+            joined(self, list, label ? rw_arena_format(self->arena, "%s = %s", label, text) : text);
+    }
     return list;
 }
 

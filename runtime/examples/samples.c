@@ -4,7 +4,7 @@
 
 #include "rewire/tracers.h"
 #include "runtime/engine/example.h"
-#include "runtime/engine/plan/targets.h"
+#include "runtime/engine/plan/plan.h"
 #include "runtime/examples/tester.h"
 
 typedef struct sample {
@@ -32,7 +32,7 @@ static void drop_switches(rw_arena *arena, rw_pack *pack) {
     pack->clauses_count = count;
 }
 
-// The pack with no rule but the sample's, if `with_rule`, and the bodies of private operators.
+// The pack with no rule but the sample's, if `with_rule`, and those that no run can do without.
 static const rw_pack *isolate(const sample *self, bool with_rule) {
     rw_arena *arena = &self->tester->arena;
     rw_pack *pack = RW_NEW(arena, rw_pack);
@@ -41,7 +41,8 @@ static const rw_pack *isolate(const sample *self, bool with_rule) {
     rw_table_rule *rules = rw_arena_take(arena, pack->rules_count, sizeof *rules);
     uint32_t count = 0;
     for (const rw_table_rule *rule = pack->rules; rule < pack->rules + pack->rules_count; rule++) {
-        if (rule->flags & RW_RULE_EXPANSION || (with_rule && rule == self->rule)) {
+        if (rule->flags & RW_RULE_EXPANSION || rw_rule_opset(pack, rule) ||
+            (with_rule && rule == self->rule)) {
             rules[count] = *rule;
             rules[count++].off = RW_NO_INDEX;
         }
@@ -76,6 +77,8 @@ static rw_options *begin_run(const sample *self, bool with_rule) {
     rw_options_add_pack(options, isolate(self, with_rule));
     rw_options_set_target(options, self->result.target);
     rw_options_set_verify(options, true);
+    if (with_rule && self->result.new_opset > self->result.opset)
+        rw_options_set_opset(options, self->result.new_opset);
     for (size_t i = 0; i < self->result.assumption_count; i++)
         rw_options_assume(options, self->result.assumptions[i]);
     for (size_t i = 0; i < pack->exprs_count; i++)
@@ -156,7 +159,9 @@ static bool run(sample *self) {
         watch_graph(self, options);
     else
         rw_options_watch_guards(options, self->tester->failed_guards);
-    return load(self) && rewrite(self);
+    // A node that no rule raises stops the run.
+    bool may_stop = self->result.new_opset && !self->result.fires;
+    return load(self) && (rewrite(self) || (may_stop && self->error.status == RW_ERROR_MODEL));
 }
 
 static void add_to_explanation(void *payload, const char *text, size_t size) {
@@ -192,6 +197,7 @@ static void compare_graphs(sample *self, const rw_table_note *stated) {
     rw_test_result *result = &self->result;
     rw_table_example example = *self->example;
     example.expr = stated->a;
+    example.opset = result->new_opset ? (uint32_t)result->new_opset : example.opset;
     // The result keeps the example's own model.
     self->tester->kept = self->tester->bytes;
     self->tester->bytes = NULL;
@@ -285,6 +291,7 @@ static void test_example(rw_tester *tester, const rw_table_rule *rule,
     sample self = {tester, rule, example, .result = rw_test_result_at(pack, rule, example->span)};
     self.result.fires = example->fires;
     self.result.opset = example->opset;
+    self.result.new_opset = rw_rule_opset(pack, rule);
     self.result.target = pack->strings[example->target];
     self.result.assumptions = assumptions;
     self.result.assumption_count = example->assumptions.count;

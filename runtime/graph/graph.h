@@ -25,6 +25,7 @@ typedef struct rw_op {
     const char *alias;                       // how .rw spells the domain, if a pack has said
     RW_VECTOR(const char *) type_attributes; // those that a pack has declared `as type`
     uint32_t number_operands; // a mask of the positions that rules see as numbers or lists
+    RW_VECTOR(const char *) operand_names; // all of them, if a later version moves any
     bool is_private;
     bool is_offered_with_body; // so it outranks a local function of its name
     rw_op_rules *rules;

@@ -17,6 +17,7 @@ runtime_sources += files(
   'message.c',
   'names.c',
   'opaque.c',
+  'opsets.c',
   'output.c',
   'replace.c',
   'save.c',

@@ -229,6 +229,11 @@ bool rw_prints_contents(const rw_node *node, size_t operand) {
     return operand < RW_MAX_PARAMS && node->op->number_operands >> operand & 1;
 }
 
+const char *rw_operand_label(const rw_node *node, size_t operand) {
+    bool has_label = operand && operand < node->op->operand_names.count;
+    return has_label ? node->op->operand_names.items[operand] : NULL;
+}
+
 void rw_print_node(rw_text *text, const rw_node *node) {
     print_results(text, node);
     rw_print_op(text, node->op);
@@ -239,6 +244,8 @@ void rw_print_node(rw_text *text, const rw_node *node) {
     for (size_t i = 0; i < count; i++) {
         const rw_value *operand = node->inputs[i].value;
         rw_text_add(text, i ? ", " : "");
+        if (rw_operand_label(node, i))
+            rw_text_format(text, "%s = ", rw_operand_label(node, i));
         if (!operand)
             rw_text_add(text, "none");
         else if (rw_prints_contents(node, i))

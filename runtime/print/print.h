@@ -24,5 +24,8 @@ void rw_print_operand(rw_text *text, const rw_value *value);
 // Whether an operand is printed as the numbers that it holds, and not by name.
 bool rw_prints_contents(const rw_node *node, size_t operand);
 
+// The name by which an operand has to be given, or NULL if its position will do.
+const char *rw_operand_label(const rw_node *node, size_t operand);
+
 // A statement, without its semicolon.
 void rw_print_node(rw_text *text, const rw_node *node);

@@ -49,7 +49,15 @@ static void lower_lacks(const owner *of, const rw_syntax *lacks) {
         row.c = rw_program_opset(of->program, lacks->third->left);
     if (row.c < row.b)
         RW_REPORT(of->program, DECLARATION, lacks, "these opsets end before they start");
-    add_for_each_op(of, lacks->left, row);
+    if (strcmp(lacks->left->text, "opset") != 0 ||
+        rw_program_set(of->program, of->module, lacks->left)) {
+        add_for_each_op(of, lacks->left, row);
+        return;
+    }
+    if (!lacks->right || lacks->third)
+        RW_REPORT(of->program, DECLARATION, lacks, "write it as `lacks opset since N`");
+    row.kind = RW_CLAUSE_LACKS_OPSET;
+    add_clause(of, lacks, row);
 }
 
 // Whether an expression of this kind was lowered since there were `first`.

@@ -182,7 +182,8 @@ static bool add_operands(call *self, const rw_table_param *param) {
         rw_type type = value->facts.type;
         if (param->group && !*group_type(self, param))
             *group_type(self, param) = type;
-        bool is_trusted = self->attempt->verbatim && type == RW_UNKNOWN;
+        // A node that is raised was valid, whatever the type of its operand is.
+        bool is_trusted = self->attempt->rule->opset && type == RW_UNKNOWN;
         if (!is_trusted && (type >= RW_TYPE_COUNT || !(param->types >> type & 1) ||
                             (param->group && type != *group_type(self, param))))
             return refuse(self, name_of(self, param), rw_type_datum(type));

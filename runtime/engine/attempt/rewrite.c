@@ -122,7 +122,7 @@ static bool check_facts(rw_attempt *self, const rw_substitution *replacement) {
     rw_truth shape = rw_shape_equal(self->model->dims, old->shape, new->shape);
     uint32_t flags = self->rule->table->flags;
     bool differs = type == RW_FALSE || shape == RW_FALSE;
-    bool vouched = flags & RW_RULE_EXPANSION ||
+    bool vouched = flags & RW_RULE_EXPANSION || self->rule->opset ||
                    (type == RW_TRUE && (shape == RW_TRUE || flags & RW_RULE_PRESERVES_SHAPE ||
                                         self->step->flags & RW_STEP_PRESERVES_SHAPE));
     if (vouched && !differs)
@@ -254,7 +254,7 @@ static bool try_rewrite(rw_attempt *self, const rw_table_rewrite *rewrite) {
     rw_index span = self->tables->exprs[rewrite->expr].span;
     self->replacements.count = 0;
     if (self->sketching)
-        return sketch(self, rewrite);
+        return (!self->rule->opset || check_sharing(self, rewrite)) && sketch(self, rewrite);
     if (self->withheld.name && self->root->withheld && !self->tracing)
         return false; // it is counted already
     if (check_sharing(self, rewrite) && rw_evaluate(self, rewrite->expr).kind != RW_DATUM_REFUSED &&

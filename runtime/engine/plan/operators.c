@@ -94,11 +94,12 @@ static offer own_offer(const binder *self, const rw_bound_op *bound) {
 }
 
 // The common version, or else any.
-static const rw_table_version *own_matching(const binder *self, const rw_bound_op *bound) {
+static const rw_table_version *version_at(const rw_bound_op *bound, int64_t opset) {
     const rw_table_version *versions = &bound->pack->tables->versions[bound->table->versions.first];
     const rw_table_version *found = NULL;
     for (size_t i = 0; i < bound->table->versions.count; i++)
-        if (is_in_force(self, bound, &versions[i]) && (!found || versions[i].target == RW_NO_INDEX))
+        if (opset >= versions[i].since && opset <= versions[i].until &&
+            (!found || versions[i].target == RW_NO_INDEX))
             found = &versions[i];
     return found;
 }
@@ -157,6 +158,8 @@ static void gather_clauses(const binder *self, const rw_bound_pack *pack) {
             note_lowering(self, (rw_bound_clause){pack, clause, distance});
         else if (clause->kind == RW_CLAUSE_LIMIT)
             note_limit(self, (rw_bound_clause){pack, clause, distance});
+        else if (clause->kind == RW_CLAUSE_LACKS_OPSET && clause->b <= self->plan->newest_opset)
+            self->plan->newest_opset = (int64_t)clause->b - 1;
     }
 }
 
@@ -183,12 +186,30 @@ static rw_index choose_emitting(const binder *self, rw_linker *linker, const rw_
     return rw_link_version(linker, bound->table, &source, &source.versions[nearest->version]);
 }
 
+// Positions in a rule are those of the newest version.
+static bool has_moved_operands(const rw_bound_op *bound) {
+    const rw_pack *tables = bound->pack->tables;
+    const rw_table_version *newest = version_at(bound, RW_NEWEST_OPSET), *own = bound->matching;
+    for (size_t i = 0; newest && i < own->params.count && i < newest->params.count; i++) {
+        const rw_table_param *param = &tables->params[own->params.first + i];
+        if (param->kind == RW_PARAM_OPERAND &&
+            param->key != tables->params[newest->params.first + i].key)
+            return true;
+    }
+    return false;
+}
+
 // For printing, which may happen after the pack is gone.
 static void note_roles(rw_model *model, const rw_bound_op *bound) {
     const rw_pack *tables = bound->pack->tables;
-    bound->op->type_attributes.count = bound->op->number_operands = 0;
+    bound->op->type_attributes.count = bound->op->operand_names.count = 0;
+    bound->op->number_operands = 0;
+    bool needs_names = !*bound->op->domain && has_moved_operands(bound);
     for (size_t i = 0; i < bound->matching->params.count; i++) {
         const rw_table_param *param = &tables->params[bound->matching->params.first + i];
+        if (needs_names && param->kind == RW_PARAM_OPERAND && !(param->flags & RW_PARAM_VARIADIC))
+            RW_PUSH(&model->arena, &bound->op->operand_names,
+                    keep(model, tables->strings[param->name]));
         if (param->kind == RW_PARAM_OPERAND && param->role != RW_ROLE_PLAIN)
             bound->op->number_operands |= 1U << i;
         else if (param->role == RW_ROLE_TYPE)
@@ -207,7 +228,7 @@ static void bind_versions(const binder *self, rw_bound_pack *pack) {
     for (size_t i = 0; i < tables->ops_count; i++) {
         rw_bound_op *bound = &pack->ops[i];
         bound->emitting = chosen[i] == RW_NO_INDEX ? NULL : &tables->versions[chosen[i]];
-        bound->matching = own_matching(self, bound);
+        bound->matching = version_at(bound, opset_of(self->model, bound));
         if (bound->emitting && (!bound->matching || (bound->matching->target != RW_NO_INDEX &&
                                                      own_offer(self, bound).version == chosen[i])))
             bound->matching = bound->emitting;
@@ -303,6 +324,20 @@ void rw_plan_bind_operators(rw_plan *plan, rw_model *model, const rw_options *op
         add_neutral_view(&self, pack);
         bind_meanings(&self, pack);
     }
+}
+
+const rw_bound_pack *rw_pack_matching_at(rw_model *model, const rw_bound_pack *pack,
+                                         int64_t opset) {
+    rw_bound_pack *view = new_pack(&model->arena, pack->tables);
+    view->neutral = view;
+    for (size_t i = 0; i < pack->tables->ops_count; i++) {
+        rw_bound_op *bound = &view->ops[i];
+        *bound = pack->neutral->ops[i];
+        bound->pack = view;
+        if (!*bound->op->domain)
+            bound->matching = version_at(bound, opset);
+    }
+    return view;
 }
 
 void rw_plan_add_bodies(rw_plan *plan, rw_model *model, rw_bodies bodies) {

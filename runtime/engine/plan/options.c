@@ -47,6 +47,10 @@ void rw_options_set_target(rw_options *options, const char *target) {
     add(options, (rw_option){RW_OPTION_TARGET, .text = target});
 }
 
+void rw_options_set_opset(rw_options *options, int64_t opset) {
+    add(options, (rw_option){RW_OPTION_OPSET, .number = opset});
+}
+
 void rw_options_assume(rw_options *options, const char *assumption) {
     add(options, (rw_option){RW_OPTION_ASSUME, .text = assumption});
 }

@@ -18,6 +18,7 @@ typedef enum rw_option_kind {
     RW_OPTION_SHAPE,
     RW_OPTION_KEEP,
     RW_OPTION_SLICE,
+    RW_OPTION_OPSET,
 } rw_option_kind;
 
 typedef struct rw_option {
@@ -28,6 +29,7 @@ typedef struct rw_option {
     unsigned events; // that the tracer takes, of the rules that `text` names
     rw_guard *guard;
     void *payload;
+    int64_t number;
 } rw_option;
 
 // What becomes of the bodies of operators that are not private.

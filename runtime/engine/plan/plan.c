@@ -30,12 +30,29 @@ static size_t phase_index(const rw_plan *plan, const char *name) {
     return index;
 }
 
+static int64_t opset_of_phase(const char *name) {
+    static const char prefix[] = RW_OPSET_PHASE;
+    if (strncmp(name, prefix, sizeof prefix - 1) != 0)
+        return 0;
+    char *end = NULL;
+    int64_t opset = strtoll(name + sizeof prefix - 1, &end, 10);
+    return opset > 0 && !*end ? opset : 0;
+}
+
+int64_t rw_rule_opset(const rw_pack *tables, const rw_table_rule *rule) {
+    return rule->flags & RW_RULE_EXPANSION
+               ? 0
+               : opset_of_phase(tables->strings[tables->phases[rule->phase].name]);
+}
+
 // A phase that is new goes just before the next one of its pack that is known, or else last.
 static void merge_phases(const planner *self, const rw_pack *tables) {
     rw_plan *plan = self->plan;
     size_t place = plan->phases.count;
     for (size_t i = tables->phases_count; i-- > 0;) {
         rw_phase phase = {tables->strings[tables->phases[i].name], tables->phases[i].always};
+        if (opset_of_phase(phase.name))
+            continue;
         size_t known = phase_index(plan, phase.name);
         if (known < plan->phases.count) {
             place = known;
@@ -82,7 +99,7 @@ static bool glob_names(const char *glob, const rw_pack *tables, const rw_table_r
 
 bool rw_rule_is_selected(const rw_options *options, const rw_lineage *lineage,
                          const rw_pack *tables, const rw_table_rule *rule) {
-    if (rule->flags & RW_RULE_EXPANSION)
+    if (rule->flags & RW_RULE_EXPANSION || rw_rule_opset(tables, rule))
         return true;
     bool on = rw_lineage_enables(lineage, options, tables, rule);
     bool listed = !rw_option_next(options, RW_OPTION_ONLY, NULL);
@@ -112,9 +129,12 @@ static void add_rules(const planner *self, const rw_bound_pack *pack, rw_map *na
         rw_rule *rule = RW_NEW(arena, rw_rule);
         *rule = (rw_rule){.stats.name = keep(self->model, tables->strings[table->name]),
                           .pack = pack,
-                          .table = table};
+                          .table = table,
+                          .opset = rw_rule_opset(tables, table)};
         rw_map_add_named(names, arena, rule);
-        if (!rw_rule_is_selected(self->options, &plan->lineage, tables, table))
+        if (rule->opset && rw_option_next(self->options, RW_OPTION_OPSET, NULL))
+            RW_PUSH(arena, &plan->opset_rules, rule);
+        if (rule->opset || !rw_rule_is_selected(self->options, &plan->lineage, tables, table))
             continue;
         rule->phase = expansion
                           ? plan->phases.count - 1
@@ -242,10 +262,13 @@ static void check_options(const planner *self) {
 }
 
 void rw_plan_make(rw_plan *plan, rw_model *model, const rw_options *options) {
-    *plan = (rw_plan){.target = RW_DEFAULT_TARGET};
+    *plan = (rw_plan){
+        .target = RW_DEFAULT_TARGET, .opset = model->opset, .newest_opset = RW_NEWEST_OPSET};
     const planner self = {plan, model, options};
     RW_EACH_OPTION(option, options, RW_OPTION_TARGET)
         plan->target = option->text;
+    RW_EACH_OPTION(option, options, RW_OPTION_OPSET)
+        plan->opset = option->number;
     check_options(&self);
 
     rw_plan_bind_operators(plan, model, options);

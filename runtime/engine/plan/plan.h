@@ -26,6 +26,7 @@ typedef struct rw_rule {
     const rw_bound_pack *pack;
     const rw_table_rule *table;
     size_t phase;
+    int64_t opset;       // the N of a phase `opset_N`, which is not among the plan's; or 0
     size_t last_rewrite; // the run's count of rewrites when it last fired
 } rw_rule;
 
@@ -43,6 +44,10 @@ typedef struct rw_plan {
     size_t last_phase;          // to run, before that of private operators
     bool idle;                  // every rule is disabled, so the model is left exactly as it is
     size_t most_slots, most_steps;
+
+    int64_t opset;                    // that the model is to have
+    int64_t newest_opset;             // of the target
+    RW_VECTOR(rw_rule *) opset_rules; // none unless the options name an opset
 } rw_plan;
 
 // Fails, before anything is edited, on an option that names nothing or tables that cannot be used.
@@ -53,6 +58,12 @@ void rw_plan_bind_operators(rw_plan *plan, rw_model *model, const rw_options *op
 
 // Adds to the last phase the bodies that must take their nodes' places (operators.c).
 void rw_plan_add_bodies(rw_plan *plan, rw_model *model, rw_bodies bodies);
+
+// A view of a pack in which standard operators match as they are at another opset (operators.c).
+const rw_bound_pack *rw_pack_matching_at(rw_model *model, const rw_bound_pack *pack, int64_t opset);
+
+// The N of a rule in a phase `opset_N`, or 0.
+int64_t rw_rule_opset(const rw_pack *tables, const rw_table_rule *rule);
 
 // Whether a glob matches a rule's name or, if it has a dot, GROUP.NAME.
 bool rw_glob_names(const char *glob, const char *group, const char *name);

@@ -11,8 +11,7 @@ enum { NOTE_SIZE = 512 };
 struct rw_stats {
     rw_arena *arena;
     RW_VECTOR(rw_operator_stats) operators; // by `id` until the end, and then by name
-    rw_rule *const *rules;
-    size_t rule_count;
+    const rw_plan *plan;
     size_t nodes_before, nodes_after;
     RW_VECTOR(const char *) notes;
     bool ended;
@@ -99,8 +98,7 @@ void rw_stats_end(rw_stats *stats, rw_model *model, const rw_plan *plan) {
     const char *note = rw_model_opset_note(model, stats->arena);
     if (note)
         RW_PUSH(stats->arena, &stats->notes, note);
-    stats->rules = plan->rules.items;
-    stats->rule_count = plan->rules.count;
+    stats->plan = plan;
     rw_graph_walk(model->graph, count_node, stats);
     note_lacked(stats, model, plan);
     for (size_t i = 0; i < plan->packs.count; i++)
@@ -115,7 +113,11 @@ void rw_stats_end(rw_stats *stats, rw_model *model, const rw_plan *plan) {
 }
 
 const rw_rule_stats *rw_stats_rule(const rw_stats *stats, size_t index) {
-    return index < stats->rule_count ? &stats->rules[index]->stats : NULL;
+    const rw_plan *plan = stats->plan;
+    if (index < plan->opset_rules.count)
+        return &plan->opset_rules.items[index]->stats;
+    index -= plan->opset_rules.count;
+    return index < plan->rules.count ? &plan->rules.items[index]->stats : NULL;
 }
 
 const rw_operator_stats *rw_stats_operator(const rw_stats *stats, size_t index) {

@@ -98,6 +98,10 @@ RW_API void rw_options_set_with_bodies(rw_options *options, bool with_bodies);
 // Checks the graph's invariants after every rewrite, at a cost that grows with the graph.
 RW_API void rw_options_set_verify(rw_options *options, bool verify);
 
+// Raises the standard opset before any other rule runs, and only in the model's first run. If a
+// node cannot be raised, RW_ERROR_MODEL names it and the highest opset that works.
+RW_API void rw_options_set_opset(rw_options *options, int64_t opset);
+
 // These change the model's inputs and outputs, in this order, and only in its first run.
 RW_API void rw_options_shape(rw_options *options, const char *shape); // "INPUT=[batch, 128]"
 RW_API void rw_options_dim(rw_options *options, const char *dim);     // "NAME=N"

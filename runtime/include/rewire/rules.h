@@ -94,6 +94,8 @@ typedef struct rw_test_result {
     const char *graph;
     bool states_graph;
     rw_source_span body_end, end; // the last braces of its body, and of all of it
+
+    int64_t new_opset; // to which the rule raises the example, or 0
 } rw_test_result;
 
 typedef void rw_test_listener(void *payload, const rw_test_result *result);

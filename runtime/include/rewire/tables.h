@@ -101,6 +101,9 @@ typedef struct rw_table_meaning {
 
 enum { RW_OP_COMMUTATIVE = 1, RW_OP_PRIVATE = 2 };
 
+// The rules of a phase named RW_OPSET_PHASE and a number raise nodes past that opset.
+#define RW_OPSET_PHASE "opset_"
+
 // Private operators are in the domain RW_PRIVATE_DOMAIN, at opset 1.
 #define RW_PRIVATE_DOMAIN "rewire.private"
 
@@ -371,6 +374,7 @@ typedef enum rw_clause_kind {
     RW_CLAUSE_DISABLE, // the rules that the glob strings[a] names; b is the reason, or RW_NO_INDEX
     RW_CLAUSE_ENABLE,  // the same
     RW_CLAUSE_OWNS,    // this pack's rule named strings[a], which runs for no other target
+    RW_CLAUSE_LACKS_OPSET, // the standard opsets from b on, to which no model is raised
 } rw_clause_kind;
 
 enum { RW_CLAUSE_SHIPPED = 1 };
