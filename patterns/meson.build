@@ -53,6 +53,7 @@ rule_files = files(
   'targets/ort_webgpu.rw',
   'targets/quirks.rw',
   'targets/runtime_fusions.rw',
+  'targets/winograd.rw',
   'targets/blocked_conv.rw',
   'targets/slow_kernels.rw',
   'opsets/opsets.rw',

@@ -84,3 +84,29 @@ def test_experts_with_equal_scores(name, optimize):
     result = optimize(model, "--target", "ort")
     assert harness.operators(result)["MoE"] == 2
     harness.assert_same(model, result, case.feeds())
+
+
+@pytest.mark.parametrize(
+    ("weights", "attributes", "sizes"),
+    [
+        ([256, 256, 3], {"pads": [1, 1]}, [131]),
+        ([192, 384, 4], {"pads": [3, 0]}, ["L"]),
+        ([384, 192, 5], {"pads": [2, 2]}, ["L"]),
+        ([256, 256, 7], {"pads": [9, 12], "dilations": [3]}, ["L"]),
+        ([256, 256, 11], {"pads": [25, 25], "dilations": [5]}, ["L"]),
+        ([512, 256, 5, 1], {}, [64, 1]),
+        ([256, 256, 1, 6], {"pads": [0, 1, 0, 9], "dilations": [3, 2]}, [1, "L"]),
+    ],
+)
+def test_winograd(weights, attributes, sizes, optimize):
+    conv = helper.make_node("Conv", ["x", "w", "b"], ["y"], **attributes)
+    inputs = {"x": ["B", weights[1], *sizes]}
+    model = model_of([conv], inputs, {"w": weights, "b": weights[:1]}, len(weights))
+    result = optimize(model, "--target", "ort")
+    assert weight_shapes(result) == []
+    assert result.ByteSize() < 1.2 * model.ByteSize()
+    shapes = [
+        [batch, weights[1], *(length if size == "L" else size for size in sizes)]
+        for batch, length in [(0, 4), (1, 1), (3, 2), (2, 30), (1, 77)]
+    ]
+    harness.assert_same(model, result, feeds_of(*shapes), tolerance=1e-5)
