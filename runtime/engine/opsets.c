@@ -145,9 +145,11 @@ static bool sketch(const raiser *self, rw_node *node, const rw_options *watching
     return built;
 }
 
-// A rule's last arm is its most general, so the last miss says most.
+// A rule's last arm is its most general, so the last one that matched says most.
 static void note_miss(void *payload, const rw_event *event) {
     raiser *self = payload;
+    if (event->cause == RW_CAUSE_STRUCTURE)
+        return;
     rw_text text = rw_text_over(self->reason, sizeof self->reason);
     if (event->message)
         rw_text_add(&text, event->message);
@@ -161,7 +163,7 @@ static void refuse_for_rules(raiser *self, rw_node *node) {
     rw_option tracer = {RW_OPTION_TRACER, .tracer = note_miss, .events = RW_MISSES,
                         .payload = self};
     const rw_options options = {.given = {.items = &tracer, .count = 1}};
-    self->stuck = node;
+    refuse(self, node, "it has changed, and no rule matches it");
     sketch(self, node, &options);
 }
 

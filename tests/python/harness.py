@@ -76,6 +76,15 @@ def assert_same(before, after, feeds=None, tolerance=None):
     assert not report.faults, str(report)
 
 
+def complaint(model):
+    """What ONNX's full checker says of a model, or None."""
+    try:
+        onnx.checker.check_model(model, full_check=True)
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
+        return str(error)
+    return None
+
+
 def opset_of(model):
     return next(o.version for o in model.opset_import if o.domain in ("", "ai.onnx"))
 

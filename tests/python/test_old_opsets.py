@@ -8,6 +8,7 @@ import pytest
 
 import harness
 import rewire
+from harness import complaint
 from rewire import verify
 
 
@@ -24,14 +25,6 @@ def examples_at(opset, folder):
     for entry in json.loads((folder / "index.json").read_text()):
         if not entry["assumptions"]:
             yield entry, onnx.load(folder / entry["reference"])
-
-
-def complaint(model):
-    try:
-        onnx.checker.check_model(model, full_check=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
-        return str(error)
-    return None
 
 
 @pytest.mark.parametrize("opset", [7, 10])

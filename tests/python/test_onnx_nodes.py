@@ -1,5 +1,7 @@
-"""ONNX's own operator tests, from the installed package: as they are, and with constant inputs."""
+"""ONNX's own operator tests, from the installed package: as they are, folded, and raised."""
 
+import copy
+import re
 import warnings
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from onnx.backend.test.case.node import collect_testcases
 
 import rewire
+from harness import complaint
 from rewire import verify
 
 RANDOM = ("bernoulli", "random", "training_dropout", "multinomial")
@@ -59,5 +62,36 @@ def test_results_agree_with_the_originals(node_tests, constant):
         except rewire.Error as error:
             faults[test.name] = [str(error)]
     lines = [f"{name}: {fault}" for name, found in faults.items() for fault in found]
+    assert not lines, "\n".join(lines)
+    assert compared > 1000
+
+
+def at_its_oldest_opset(model):
+    """A test is written for its operator's newest version, and most suit earlier ones too."""
+    older = copy.deepcopy(model)
+    for imported in (o for o in older.opset_import if not o.domain):
+        for opset in range(7, 24):
+            imported.version = opset
+            if not complaint(older):
+                return older
+    return None
+
+
+def test_raised_results_agree_with_the_originals(node_tests):
+    compared, faults = 0, {}
+    for test in node_tests:
+        feed = feed_of(test)
+        if feed is None or not (model := at_its_oldest_opset(test.model)):
+            continue
+        try:
+            result = rewire.optimize(model, opset=24).model
+            faults[test.name] = [complaint(result), *verify.compare(model, result, [feed]).faults]
+            compared += 1
+        except verify.CannotVerifyError:
+            pass
+        except rewire.ModelError as error:
+            if not re.search("no kernel|the Scan node .* works is 8$", str(error)):
+                faults[test.name] = [str(error)]
+    lines = [f"{name}: {fault}" for name, found in faults.items() for fault in found if fault]
     assert not lines, "\n".join(lines)
     assert compared > 1000

@@ -154,6 +154,7 @@ CHANGES = {
         PAIR,
         "float[0] nothing = {}, int64[4] sizes = {1, 2, 7, 3}, float[4] s = {1, 1, 2, 0.5}",
     ),
+    "13 MeanVarianceNormalization": at(9, "y = MeanVarianceNormalization(x)"),
     "14 BatchNormalization": batch_norm(9),
     **{
         f"18 Reduce{kind}": at(
