@@ -45,6 +45,7 @@ rule_files = files(
   'blocks/scores.rw',
   'blocks/experts.rw',
   'rows/rows.rw',
+  'rows/padding.rw',
   'targets/attention_operators.rw',
   'targets/expert_operators.rw',
   'targets/fused_matmul.rw',

@@ -38,6 +38,7 @@ TRUE = """
     true or N == M; not (false and N == M); x == x; made_by(y) == "Abs"; made_by(x) == ""
     [made_by(t) for t in border(y, ["Relu"])] == ["Sum"]; flat in border(y, ["Sum"])
     x in border(y, ["Sum", "Abs"]); not (y in border(y, ["Sum", "Abs"]))
+    nearest(y, "Abs") == y; nearest(y, "Sum") == none; nearest(x, "Abs") == none
 """
 UNPROVED = """
     N == M; N > 0; 1 / 0 == 0; 4 / N == 0; value(flat) == 7; uniform(pairs) == 1; uniform(x) == 1

@@ -5,6 +5,14 @@
 
 enum { MAX_UPSTREAM_NODES = 256, MAX_REGION_OPERANDS = 512 };
 
+// `name` is as `made_by` gives it.
+static bool has_name(const rw_op *op, const char *name) {
+    size_t length = strlen(op->domain);
+    if (length && (strncmp(name, op->domain, length) != 0 || name[length++] != '.'))
+        return false;
+    return strcmp(name + length, op->name) == 0;
+}
+
 // The search is breadth first, and gives up after a few layers' worth of nodes.
 rw_value *rw_nearest(rw_model *model, const rw_value *value, const char *op) {
     rw_node **reached = rw_arena_take(&model->scratch, MAX_UPSTREAM_NODES, sizeof *reached);
@@ -14,7 +22,7 @@ rw_value *rw_nearest(rw_model *model, const rw_value *value, const char *op) {
         reached[count++] = value->producer;
     for (size_t next = 0; next < count; next++) {
         const rw_node *node = reached[next];
-        if (strcmp(node->op->name, op) == 0)
+        if (has_name(node->op, op))
             return rw_result(node, 0);
         for (size_t i = 0; i < node->input_count && count < MAX_UPSTREAM_NODES; i++) {
             rw_node *producer = rw_operand(node, i) ? rw_operand(node, i)->producer : NULL;
@@ -35,14 +43,6 @@ typedef struct region {
     RW_VECTOR(rw_node *) pending;
     RW_VECTOR(rw_datum) border;
 } region;
-
-// `name` is as `made_by` gives it.
-static bool has_name(const rw_op *op, const char *name) {
-    size_t length = strlen(op->domain);
-    if (length && (strncmp(name, op->domain, length) != 0 || name[length++] != '.'))
-        return false;
-    return strcmp(name + length, op->name) == 0;
-}
 
 // Returns whether the node belongs to the region.
 static bool take_in(region *self, rw_node *node) {
