@@ -127,7 +127,7 @@ static bool can_inline(inliner *self, const rw_node *call, const rw_function *fu
     for (size_t i = 0; i < call->proto->n_attribute; i++)
         if (call->proto->attribute[i]->g || call->proto->attribute[i]->n_graphs)
             return false;
-    // ONNX Runtime runs the last function of a name, and not the overload that ONNX says.
+    // Older releases of ONNX Runtime run the last function of a name, whatever the overload.
     if (rw_function_overloads(self->model, call->proto)->next_overload)
         return false;
     body *found = survey(self, function);
