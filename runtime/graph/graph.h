@@ -80,6 +80,7 @@ struct rw_value {
     rw_value *successor;                   // what replaced it
     struct Onnx__ValueInfoProto *declared; // as a graph's input, or else in its value_info
     bool is_input;
+    bool named_in_subgraph; // it has its name from a value of one
     bool pinned;  // named by something that Rewire cannot edit, so it is never renamed or removed
     bool watched; // the engine waits for its users to change
 };

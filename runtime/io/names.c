@@ -61,15 +61,17 @@ static const rw_graph *only_reader(const rw_value *value) {
     return value->uses ? value->uses->user->graph : NULL;
 }
 
-// A new constant stands with its readers, as runtimes lay out only a graph's own weights for speed.
-// Before IR version 4 an initializer is also an input, which a subgraph cannot gain.
+// A constant that is new, or came from a subgraph, stands with its readers, as runtimes lay out
+// only a graph's own weights for speed. Before IR version 4 an initializer is also an input, which
+// a subgraph cannot gain.
 static const rw_graph *home_of(const rw_value *value) {
     const rw_model *model = value->graph->model;
     if (!is_constant(value))
         return value->graph;
     if (model->ir_version < 4)
         return model->graph;
-    const rw_graph *reader = has_name(value->name) ? NULL : only_reader(value);
+    bool may_move = !has_name(value->name) || value->named_in_subgraph;
+    const rw_graph *reader = may_move ? only_reader(value) : NULL;
     return reader ? reader : value->graph;
 }
 

@@ -71,6 +71,16 @@ def test_a_second_run_changes_no_byte(optimize, name):
     assert expected in (None, harness.operators(result))
 
 
+def test_constants_stay_in_the_branch_that_reads_them(optimize):
+    model = parse("""g (bool c, float[B, 2] x) => (float[B, 2] y) {
+        y = If(c) <then_branch = t () => (float[] p) <float[2] own = {1, 2}> { p = Mul(x, own) },
+                   else_branch = e () => (float[] q) <float[2] w = {3, 4}> {
+                       new = Neg(w)  q = Add(x, new) }> }""")
+    result = optimize_twice(optimize, model)
+    assert [len(graph.initializer) for graph in harness.graphs(result.graph)] == [0, 1, 1]
+    harness.assert_same(model, result)
+
+
 def test_what_is_raised_and_lowered_again_keeps_its_names(optimize, tmp_path):
     (tmp_path / "mine.rw").write_text("""import onnx;
         private op Wave(x: T) -> (y: like x) = Sin(Cos(x));

@@ -77,6 +77,7 @@ void rw_editor_replace(rw_editor *editor, rw_value *old, rw_value *value) {
     bool informative = rw_facts_inherit(value, old) || value->constant;
     if (!value->name) {
         value->name = old->name;
+        value->named_in_subgraph = old->graph->owner || old->named_in_subgraph;
         value->declared = value->graph == old->graph ? old->declared : NULL;
     }
     uint32_t moved = old->use_count;
