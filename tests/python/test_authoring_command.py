@@ -161,8 +161,8 @@ def test_a_lost_summary_does_not_deny_the_save(save, tmp_path):
 
 
 def test_an_opset_that_is_left_alone_is_noted(save):
-    summary = run_rewire("optimize", save(MODEL.replace("18", "9")), "--dry-run").stdout
-    assert "note: the model's opset is 9" in summary
+    summary = run_rewire("optimize", save(MODEL.replace("18", "6")), "--dry-run").stdout
+    assert "note: the model's opset is 6" in summary
 
 
 @pytest.mark.parametrize(

@@ -168,8 +168,8 @@ def test_rules_that_were_never_tried(explain):
     assert "it is off: it is wrong" in explain(off, command=["explain", "--rule", "mine*"])
     assert "leave it out" in explain("match Cos(x); rewrite x;", "--disable", "mine")
     old = waves()
-    old.opset_import[0].version = 9
-    assert "opset is 9" in explain("match Cos(x); rewrite x;", model=old)
+    old.opset_import[0].version = 6
+    assert "opset is 6" in explain("match Cos(x); rewrite x;", model=old)
 
 
 @pytest.mark.parametrize("flags", [["no_such"], ["no_such*"], ["no_such*", "--dot"]])
