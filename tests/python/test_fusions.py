@@ -192,7 +192,8 @@ def test_grouped_keys_are_not_repeated(case, optimize):
 @pytest.mark.parametrize("case", [case for case in GROUPED if "opset23" not in case.name])
 def test_group_query_attention_waits_for_its_assumption(case, optimize):
     summary = harness.run_rewire("optimize", case.path, "--dry-run", "--target", "ort").stdout
-    assert "--assume causal_decoding would allow 2 more by group_query_attention" in summary
+    assert "GroupQueryAttention" not in summary
+    assert "causal_decoding" not in summary, "it slows decoding, so it is not recommended"
 
     result = optimize(case.model(), "--target", "ort", "--assume", "causal_decoding")
     assert harness.operators(result)["GroupQueryAttention"] == 2
