@@ -148,7 +148,7 @@ ExampleListener = ctypes.CFUNCTYPE(None, Handle, POINTER(ExampleResult))
 Tracer = ctypes.CFUNCTYPE(None, Handle, POINTER(Event))
 Writer = ctypes.CFUNCTYPE(None, Handle, Handle, c_size_t)
 RECORD_EXPLANATION, RECORD_PAGE = 0, 6
-ENTRY_GUARD = 3
+ENTRY_RULE, ENTRY_GUARD = 1, 3
 FINDER = "_find"
 _ERROR = POINTER(Failure)
 

@@ -54,6 +54,9 @@ FAULTS = {
     "bias_of_rank_two": """
         match ort.Gelu(x + (b: const)); rewrite ort.BiasGelu(x, b); preserves shape;
         fires target ort (x: f32[N, 4], b: const f32[4]) { ort.Gelu(x + b) }""",
+    "scalar_integer_input": """
+        match Gather(x: [2], _: i64[]); rewrite Gather(x, 0);
+        fires (x: f32[2], i: i64[]) { Gather(x, i) }""",
     "transposes_cancel": """
         match Transpose(Transpose(x, perm = p), perm = p); rewrite x;
         fires (x: f32[N, N, N]) { Transpose(Transpose(x, perm = [0, 2, 1]), perm = [0, 2, 1]) }""",
@@ -125,7 +128,7 @@ def test_rounding_overflow_and_assumptions_are_no_faults(tmp_path):
 
 
 def test_the_shipped_rules_are_sound():
-    check("--quick", *sorted((ROOT / "patterns").rglob("*.rw")), status=0)
+    check("--mutants=2", "--graphs=2", *sorted((ROOT / "patterns").rglob("*.rw")), status=0)
 
 
 def test_rules_that_do_not_compile_get_the_compilers_message(tmp_path):

@@ -67,8 +67,9 @@ class Feed:
 
 
 class Feeds:
-    def __init__(self, model: ModelProto, rng: Generator) -> None:
-        self.rng = rng
+    def __init__(self, model: ModelProto, sizes: Sizes, rng: Generator) -> None:
+        """`sizes` are known to suit some of the model's symbols."""
+        self.sizes, self.rng = sizes, rng
         self.inputs = [
             _feeds.Input(value.name, _graph.dtype_of(value), _graph.dims_of(value))
             for value in model.graph.input
@@ -82,7 +83,8 @@ class Feeds:
         if value.dtype.kind in "iu":
             integers = np.asarray(style.integers(self.rng, shape))
             may_be_sizes = all(isinstance(dim, int) for dim in value.dims) and len(shape) < 2
-            return (integers.clip(-9, 9) if may_be_sizes else integers).astype(value.dtype)
+            integers = integers.clip(-9, 9) if may_be_sizes else integers
+            return np.asarray(integers).astype(value.dtype)
         if style.masked and value.name in self.masks and value.dtype.kind == "f":
             return np.where(self.rng.random(shape) < 0.6, np.finfo(value.dtype).min, 0).astype(
                 value.dtype
@@ -117,6 +119,7 @@ class Feeds:
     def all(self, accepts: Callable[[Arrays], bool]) -> Iterator[Feed]:
         """The first is one that the model accepts. It may reject any of the others."""
         usual = dict(zip(self.symbols, itertools.cycle(_DISTINCT_SIZES), strict=False))
+        usual = {symbol: self.sizes.get(symbol, size) for symbol, size in usual.items()}
         for relation, style in itertools.product(self.relations(), (_PLAIN, *_TAME)):
             (first,) = self.make(relation(usual), style)
             if accepts(first.arrays):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
 from random import Random
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from onnx.numpy_helper import from_array, to_array
 from rewire._feeds import Array
 from rewire.check import _graph
 from rewire.check._graph import Dims
+from rewire.check._tables import Operator
 
 T = TypeVar("T")
 
@@ -27,9 +28,14 @@ _LARGEST_CONSTANT = 1 << 16
 _OPSETS = range(11, 25)
 _INTEGERS = (0, 0, 1, 1, -1, -1, 2, -2, 3, 4, -100, 100)
 _FLOATS = (0.0, 1.0, -1.0, 0.5, 2.0, 3.0, -7.0, 20.0, 1e-2, 1e-10)
-_WORDS = {
+WORDS = {
     "approximate": ("none", "tanh"),
     "auto_pad": ("NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"),
+    "coordinate_transformation_mode": (
+        *("half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel"),
+        *("tf_crop_and_resize", "tf_half_pixel_for_nn"),
+    ),
+    "nearest_mode": ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil"),
     "mode": ("constant", "reflect", "edge", "wrap", "nearest", "linear", "DCR", "CRD"),
     "reduction": ("none", "add", "mul", "max", "min"),
 }
@@ -132,7 +138,7 @@ def change_attribute(model: ModelProto, rng: Random) -> None:
     elif kind == AttributeProto.TENSOR and old is not None:
         new = from_array(_other_elements(rng, to_array(old), huge=False))
     else:
-        new = _pick(rng, _WORDS.get(name, ()))
+        new = _pick(rng, WORDS.get(name, ()))
     alike = [n for n in model.graph.node if old is not None and _attribute(n, name) == old]
     for changed in rng.choice([[node], [node], alike or [node]]):
         _set_attribute(changed, name, new)
@@ -315,6 +321,18 @@ def _change(rng: Random) -> Callable[[ModelProto, Random], None]:
 def keep_form(steps: Iterable[int]) -> bool:
     """Whether every node still has its attributes, and its operands their shapes."""
     return all(_change(Random(step)) in _KEEP_FORM for step in steps)
+
+
+def with_operator(model: ModelProto, old: Container[str], new: Operator) -> ModelProto:
+    """The last node whose operator is one of the `old` gets another, at an opset that has it."""
+    model = _graph.copy(model)
+    for node in [node for node in model.graph.node if node.op_type in old][-1:]:
+        node.op_type, node.domain = new.name, new.domain
+    if new.domain and all(opset.domain != new.domain for opset in model.opset_import):
+        model.opset_import.add(domain=new.domain, version=new.opset)
+    elif not new.domain and not new.exists_at(_graph.opset(model).version):
+        _graph.opset(model).version = new.versions[0].opsets[0]
+    return model
 
 
 def mutated(model: ModelProto, steps: Iterable[int]) -> ModelProto:

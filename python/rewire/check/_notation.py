@@ -16,7 +16,6 @@ from rewire.check._inputs import Feed
 
 _MOST_ELEMENTS = 64
 _SHOWN_ELEMENTS = 6
-_DOMAINS = {"com.microsoft": "ort."}
 _TYPE_WORDS = {"FLOAT": "f32", "DOUBLE": "f64", "STRING": "str"}
 _TYPE_STEMS = (("float", "f"), ("uint", "u"), ("int", "i"), ("complex", "c"))
 
@@ -67,16 +66,17 @@ def _attribute(attribute: AttributeProto) -> str:
     return f"{attribute.name} = {_type(attribute.i) if is_type else _literal(value)}"
 
 
-def _call(node: NodeProto, names: dict[str, str]) -> str:
+def _call(node: NodeProto, names: dict[str, str], aliases: dict[str, str]) -> str:
     arguments = [*(names[name] for name in node.input), *map(_attribute, node.attribute)]
-    return f"{_DOMAINS.get(node.domain, '')}{node.op_type}({', '.join(arguments)})"
+    alias = aliases.get(node.domain) if node.domain else ""
+    return f"{alias + '.' if alias else ''}{node.op_type}({', '.join(arguments)})"
 
 
 def _dims(dims: Sequence[int | str]) -> str:
     return f"[{', '.join(_name(d) if isinstance(d, str) else str(d) for d in dims)}]"
 
 
-def example(model: ModelProto, target: str) -> list[str]:
+def example(model: ModelProto, target: str, aliases: dict[str, str]) -> list[str]:
     """Returns its lines. A large constant is given by its shape only."""
     names = {"": "none"} | {value.name: _name(value.name) for value in model.graph.input}
     inputs = [
@@ -96,7 +96,7 @@ def example(model: ModelProto, target: str) -> list[str]:
     for node in model.graph.node:
         names |= {name: next(fresh) for name in node.output if name}
         results = ", ".join(names[name] if name else "_" for name in node.output)
-        body.append(f"{results} = {_call(node, names)};")
+        body.append(f"{results} = {_call(node, names, aliases)};")
     outputs = ", ".join(names[output.name] for output in model.graph.output)
     body.append(outputs if len(model.graph.output) == 1 else f"[{outputs}]")
     head = f"refuses opset {_graph.opset(model).version} target {target} ({', '.join(inputs)}) {{"

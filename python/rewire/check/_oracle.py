@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import onnx.parser
 from numpy.random import Generator
 from onnx import ModelProto, TensorProto
 from onnx.helper import make_node
@@ -28,7 +29,9 @@ _EXACT_NAMES = """
     SequenceAt SpaceToDepth Split SplitToSequence Squeeze Tile Transpose Trilu Unsqueeze Where
 """
 _EXACT = frozenset(_EXACT_NAMES.split())
+_ROUND_NEAR_ONE = ("ParametricSoftplus",)  # its kernel takes log(1 + y) as written
 _WIDENED = "/as_float"
+_TINY_MODEL = '<ir_version: 10, opset_import: ["": 18]> g (float x) => (float y) { y = Neg(x) }'
 _NOISY_RUNS = 8
 _NOISE_IN_ULPS = 4
 _MARGIN = 8  # how many times the effect of noise a difference must be to count
@@ -47,6 +50,14 @@ def _as_tensor(value: Array | list[Array]) -> Array:
     return np.concatenate(
         [[], *(part for tensor in value for part in (tensor.shape, tensor.ravel()))]
     )
+
+
+def warm_up() -> None:
+    """Does once, before any fork, the slow set-up that these libraries leave to their first use."""
+    model = onnx.parser.parse_model(_TINY_MODEL)
+    Runner(model)
+    ReferenceEvaluator(model)
+    is_valid(model)
 
 
 class Runner:
@@ -241,12 +252,14 @@ def _largest(array: Array) -> float:
     return float(magnitudes[magnitudes < _ABSORBING].max(initial=0))
 
 
-def _wrong_elements(want: Array, got: Array, rounds: bool) -> Array:
+def _wrong_elements(want: Array, got: Array, original: Runner) -> Array:
     if want.dtype.kind != "f":
         return np.asarray(want != got)
-    finite = np.isfinite(want)
+    finite, rounds = np.isfinite(want), original.rounds
+    near_one = any(node.op_type in _ROUND_NEAR_ONE for node in original.model.graph.node)
+    scale = max(_largest(want), near_one)
     share = max(_KERNEL_ERROR, 2 * float(np.finfo(want.dtype).eps)) if rounds else 0
-    return np.asarray((_distance(want, got) > share * _largest(want)) & (finite | (not rounds)))
+    return np.asarray((_distance(want, got) > share * scale) & (finite | (not rounds)))
 
 
 def _tolerated(want: Array, got: Array, tolerance: float) -> Array:
@@ -270,7 +283,7 @@ def _mismatch(
             return f"output {number} is {after} in place of {before}"
         if want.tobytes() == got.tobytes():
             continue
-        wrong = _wrong_elements(want, got, original.rounds) & ~_tolerated(want, got, tolerance)
+        wrong = _wrong_elements(want, got, original) & ~_tolerated(want, got, tolerance)
         if wrong.any() and (_leaves_finite_range(original, feed) or is_meaningless(original, feed)):
             return None
         if wrong.any() and original.rounds and want.dtype.kind in "biuf":

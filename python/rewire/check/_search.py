@@ -1,106 +1,233 @@
-"""Walks from an example through its mutants, looking for one that the rule gets wrong."""
+"""Looks for a graph that a rule gets wrong, among its examples, generated graphs, and mutants."""
 
 from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from random import Random
+from typing import NamedTuple
 
 from onnx import ModelProto
 
 from rewire.check import _graph
-from rewire.check._examples import Example
-from rewire.check._mutate import keep_form, mutated
-from rewire.check._sandbox import Sandbox
-from rewire.check._trial import ORIGINAL_DIES, Kind, Outcome, Request, Trial
+from rewire.check._bench import Bench, Steps
+from rewire.check._coverage import Coverage
+from rewire.check._examples import Example, Rule, Setting
+from rewire.check._generator.graphs import BROKEN_GUARD, Decisions, Generated, Generator
+from rewire.check._generator.loans import collect as collect_loans
+from rewire.check._generator.solver import Dice
+from rewire.check._goals import Goal
+from rewire.check._mutate import keep_form, mutated, with_operator
+from rewire.check._outcome import Kind, Outcome, Request
+from rewire.check._tables import PRIVATE_DOMAIN
+from rewire.check._trial import Trial
 
-Steps = tuple[int, ...]
-
-_MOST_STEPS = 6
-_DRAWS_PER_MUTANT = 4  # a tiny example has few mutants, and they repeat
+_GOALS_PER_SHARE = 16  # a rule gets another share of graphs for each so many parts
+_MOST_SHARES = 3
+_GRAPHS_PER_TRY = 6  # for each so many, a part that no graph has reached gets another try
+_MOST_SHRINKS = 150
 
 
 @dataclass(frozen=True)
 class Settings:
     seed: int
     mutants: int
+    graphs: int
     import_folders: tuple[str, ...]
+
+
+class Fault(NamedTuple):
+    outcome: Outcome
+    model: ModelProto
+    target: str
+    line: int
+    # Only rules make private operators, and it may be that none makes one of this form.
+    doubtful: bool
 
 
 @dataclass
 class Finding:
-    """`outcome` is that of the counterexample if there is one, or else of the example itself."""
-
-    outcome: Outcome
-    counterexample: ModelProto | None = None
-    # Only rules make private operators, and it may be that none makes one of this form.
-    doubtful: bool = False
+    fault: Fault | None = None
+    examples: list[tuple[Example, Outcome]] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)  # how .rw spells each domain
     compared: int = 0
+    parts: int = 0
+    unreached: list[tuple[Goal, str]] = field(default_factory=list)  # with what stood in the way
 
 
-class _Search:
-    def __init__(self, example: Example, settings: Settings) -> None:
-        self.root = _graph.loosened(ModelProto.FromString(example.model))
-        # An example meets the same mutants whatever else is checked, and wherever it is written.
-        seed = zlib.crc32(f"{settings.seed} {example.rule}".encode() + example.model)
-        self.rng = Random(seed)
-        self.trial = Trial(example, settings.import_folders, seed)
-        self.sandbox = Sandbox(self.trial)
-        self.empty_inputs = True
-        self.tried: dict[bytes, Outcome] = {}
+def _is_private(model: ModelProto) -> bool:
+    return any(node.domain.startswith(PRIVATE_DOMAIN) for node in model.graph.node)
 
-    def close(self) -> None:
-        self.sandbox.close()
-        self.trial.close()
 
-    def attempt(self, data: bytes) -> Outcome:
-        return self.sandbox.call(Request(data, self.empty_inputs), Outcome(Kind.UNCHECKED))
+def _suited(setting: Setting, model: ModelProto) -> Setting:
+    """A rule for many operators may have no example of those that only ONNX Runtime has."""
+    needs_ort = any(node.domain == "com.microsoft" for node in model.graph.node)
+    return setting._replace(target="ort") if needs_ort and setting.target == "onnx" else setting
 
-    def outcome(self, steps: Steps) -> Outcome:
-        data = mutated(self.root, steps).SerializeToString()
-        if data not in self.tried:
-            outcome = self.attempt(data)
-            if outcome == ORIGINAL_DIES and not steps:  # as some fused operators do when empty
-                self.empty_inputs = False
-                outcome = self.attempt(data)
-            if outcome.kind is Kind.FAULT:  # an earlier invalid graph may have corrupted memory
-                self.sandbox.restart()
-                outcome = self.attempt(data)
-            self.tried[data] = outcome
-        return self.tried[data]
 
-    def faults(self, mutants: int) -> Iterator[Steps]:
-        """Goes on from the mutants where the rule still fires, as some faults take two changes."""
-        if self.outcome(()).kind is Kind.FAULT:
-            yield ()
-        firing: list[Steps] = [()]
-        for _ in range(_DRAWS_PER_MUTANT * mutants):
-            tried = len(self.tried)
-            if tried > mutants:
+class _Search(ExitStack):
+    def __init__(self, rule: Rule, settings: Settings) -> None:
+        super().__init__()
+        self.rule, self.settings = rule, settings
+        self.benches: dict[Setting, Bench] = {}
+        self.rng = self.seeded(b"")
+        trial = self.bench(rule.settings()[0]).trial
+        self.finding = Finding(aliases=trial.tables.aliases())
+        self.forms, self.goals = trial.forms, trial.goals
+        loans = collect_loans(example.model for example in rule.examples if example.fires)
+        self.generator = Generator(trial.tables, self.forms, loans)
+        self.coverage = Coverage(self.goals)
+        self.fired: list[Decisions] = []
+
+    def seeded(self, salt: bytes) -> Random:
+        """A rule meets the same graphs whatever else is checked, and wherever it is written."""
+        return Random(zlib.crc32(f"{self.settings.seed} {self.rule.name}".encode() + salt))
+
+    def bench(self, setting: Setting) -> Bench:
+        if setting not in self.benches:
+            trial = Trial(self.rule, setting, self.settings.import_folders, self.settings.seed)
+            self.benches[setting] = Bench(self.enter_context(trial))
+            self.callback(self.benches[setting].sandbox.close)
+        return self.benches[setting]
+
+    def tried_count(self) -> int:
+        return sum(len(bench.tried) for bench in self.benches.values())
+
+    # ---- Examples
+
+    def example_faults(self) -> Iterator[Fault]:
+        for example in self.rule.examples:
+            root = _graph.loosened(ModelProto.FromString(example.model))
+            request = Request(root.SerializeToString(), {}, probes=(*self.coverage.unreached,))
+            outcome = self.bench(example.setting).outcome(request, is_example=True)
+            self.finding.examples.append((example, outcome))
+            self.coverage.note_reached(outcome.reached)
+            if outcome.kind is Kind.FAULT:
+                yield Fault(outcome, root, example.setting.target, example.line, False)
+
+    def mutant_faults(self) -> Iterator[Fault]:
+        for example in (e for e in self.rule.examples if not e.setting.assumptions):
+            bench, rng = self.bench(example.setting), self.seeded(example.model)
+            root = _graph.loosened(ModelProto.FromString(example.model))
+            for steps in bench.faulty_mutants(root, {}, self.settings.mutants, rng):
+                doubtful = _is_private(root) and not keep_form(steps)
+                outcome, model = bench.mutant(root, steps, {}), mutated(root, steps)
+                yield Fault(outcome, model, example.setting.target, example.line, doubtful)
+
+    def transplant_faults(self) -> Iterator[Fault]:
+        """Each operator of a `for` takes the place of the others in the examples."""
+        family = {goal.operator.name for goal in self.goals if goal.operator}
+        for number, goal in enumerate(self.goals if self.settings.graphs else ()):
+            for example in (e for e in self.rule.examples if e.fires):
+                if goal.operator and number in self.coverage.unreached:
+                    root = _graph.loosened(ModelProto.FromString(example.model))
+                    model = with_operator(root, family, goal.operator)
+                    setting = _suited(example.setting, model)
+                    request = Request(model.SerializeToString(), {}, (number,))
+                    outcome = self.bench(setting).outcome(request)
+                    self.coverage.note_reached(outcome.reached)
+                    if outcome.kind is Kind.FAULT:
+                        yield Fault(
+                            outcome, model, setting.target, example.line, _is_private(model)
+                        )
+
+    # ---- Generated graphs
+
+    def dice(self) -> Dice:
+        """Many graphs take after one that fired, as large patterns seldom do by luck."""
+        rng, given = self.rng, {}
+        if self.fired and rng.random() < 0.6:
+            kept = rng.choice((0.5, 0.7, 0.9, 0.95))
+            given = {k: v for k, v in rng.choice(self.fired).items() if rng.random() < kept}
+            given.pop(BROKEN_GUARD, None)
+        return Dice(Random(rng.getrandbits(32)), given, rng.choice((0.2, 0.5, 0.8, 0.95)))
+
+    def aims(self) -> Iterator[int]:
+        """Any goal and an unreached one in turn, and at last the unreached ones alone."""
+        shares = min(1 + len(self.goals) / _GOALS_PER_SHARE, _MOST_SHARES) if self.goals else 0
+        patience = self.settings.graphs // _GRAPHS_PER_TRY
+        for turn in range(round(self.settings.graphs * shares)):
+            unreached = self.coverage.least_tried(max(patience, 1)) if turn % 2 else None
+            yield self.rng.randrange(len(self.goals)) if unreached is None else unreached
+        while (unreached := self.coverage.least_tried(patience)) is not None:
+            yield unreached
+
+    def try_graph(self, setting: Setting, graph: Generated) -> Outcome:
+        unreached = self.coverage.unreached
+        claims = (n for n in unreached if self.goals[n].is_claimed_by(graph, self.forms))
+        model = graph.model.SerializeToString()
+        request = Request(model, graph.sizes, (*claims,), graph.node_count)
+        outcome = self.bench(setting).outcome(request)
+        self.coverage.note_reached(outcome.reached)
+        return outcome
+
+    def aim_at(self, goal: Goal, setting: Setting) -> tuple[Generated, Outcome] | None:
+        aim, tried = goal.aim(self.forms, self.rng.choice(goal.places)), None
+        for graph in self.generator.graphs(self.dice(), aim, self.rule.opsets(setting)):
+            tried = graph, self.try_graph(_suited(setting, graph.model), graph)
+            if tried[1].kind in (Kind.SOUND, Kind.FAULT):
                 break
-            steps = self.rng.choice([(), self.rng.choice(firing)])
-            steps += tuple(self.rng.getrandbits(32) for _ in range(self.rng.choice((1, 1, 1, 2))))
-            kind = self.outcome(steps).kind
-            if kind is Kind.FAULT:
-                yield self.shrunk(steps)
-            if kind is Kind.SOUND and len(self.tried) > tried and len(steps) < _MOST_STEPS:
-                firing.append(steps)
+        return tried
 
-    def shrunk(self, steps: Steps) -> Steps:
-        fewer = (steps[:index] + steps[index + 1 :] for index in range(len(steps)))
-        faulty = next((rest for rest in fewer if self.outcome(rest).kind is Kind.FAULT), None)
-        return steps if faulty is None else self.shrunk(faulty)
+    def generated_faults(self) -> Iterator[Fault]:
+        for number in self.aims():
+            settings = self.rule.settings(widely=number in self.coverage.unreached)
+            setting = self.rng.choice(settings)
+            count, tried = self.tried_count(), self.aim_at(self.goals[number], setting)
+            self.coverage.note_try(number, tried and tried[1])
+            if not tried or self.tried_count() == count:
+                continue
+            graph, outcome = tried
+            bench = self.bench(setting := _suited(setting, graph.model))
+            steps: Steps | None = None
+            if outcome.kind is Kind.FAULT:
+                graph, steps = self.simplest(setting, graph), ()
+            elif outcome.kind is Kind.SOUND:
+                self.fired.append(graph.decisions)
+                if not setting.assumptions:
+                    steps = next(bench.faulty_mutants(graph.model, graph.sizes, 1, self.rng), None)
+            if steps is not None:
+                model = bench.with_small_inputs(mutated(graph.model, steps), graph.sizes)
+                outcome = bench.mutant(model, (), graph.sizes)
+                yield Fault(outcome, model, setting.target, self.rule.line, _is_private(model))
 
+    def simplest(self, setting: Setting, graph: Generated) -> Generated:
+        """Leaves out one decision after another, for the plain one, where the fault stays."""
+        if self.finding.fault and _is_private(graph.model):
+            return graph  # it will not be shown
+        opsets, first = self.rule.opsets(setting), Dice(Random(0), graph.decisions, plainness=1)
+        self.generator.again(first, opsets)
+        unusual = [label for label, plain in first.plain.items() if first.made[label] != plain]
+        for label in unusual[:_MOST_SHRINKS]:
+            plainer = Dice(Random(0), graph.decisions | {label: first.plain[label]}, plainness=1)
+            other = self.generator.again(plainer, opsets)
+            is_smaller = other and len(other.model.graph.node) <= len(graph.model.graph.node)
+            if other and is_smaller and self.try_graph(setting, other).kind is Kind.FAULT:
+                graph = other
+        return graph
 
-def check(example: Example, settings: Settings) -> Finding:
-    with closing(_Search(example, settings)) as search:
-        finding = Finding(search.outcome(()))
-        for steps in search.faults(0 if example.assumptions else settings.mutants):
-            doubtful = example.has_private_operators and not keep_form(steps)
-            finding = Finding(search.outcome(steps), mutated(search.root, steps), doubtful)
-            if not doubtful:
+    def run(self) -> Finding:
+        finding = self.finding
+        searches = (
+            self.example_faults(),
+            self.mutant_faults(),
+            self.transplant_faults(),
+            self.generated_faults(),
+        )
+        for fault in (fault for faults in searches for fault in faults):
+            if not (finding.fault and fault.doubtful):
+                finding.fault = fault
+            if not fault.doubtful:
                 break
-        finding.compared = sum(outcome.kind is Kind.SOUND for outcome in search.tried.values())
+        outcomes = (outcome for bench in self.benches.values() for outcome in bench.tried.values())
+        finding.compared = sum(outcome.kind is Kind.SOUND for outcome in outcomes)
+        finding.parts = len(self.goals)
+        finding.unreached = self.coverage.gaps()
         return finding
+
+
+def check(rule: Rule, settings: Settings) -> Finding:
+    with _Search(rule, settings) as search:
+        return search.run()

@@ -1,0 +1,1 @@
+"""Makes up graphs from a compiled pattern."""
