@@ -4,7 +4,7 @@
 
 A result must agree with the original on the CPU, for each feed where the original does so on the
 provider. On WebGPU's software driver, whose attention is wrong from 32 queries, such feeds are
-left out. docs/targets.md says what to install.
+left out. docs/providers.md says what to install.
 """
 
 import argparse
