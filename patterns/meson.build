@@ -55,6 +55,7 @@ rule_files = files(
   'targets/quirks.rw',
   'targets/runtime_fusions.rw',
   'targets/winograd.rw',
+  'targets/subnormals.rw',
   'targets/blocked_conv.rw',
   'targets/slow_kernels.rw',
   'opsets/opsets.rw',

@@ -19,6 +19,7 @@ TRUE = """
     type(x) == f32; rank(x) == 2; shape(x) == [N, 4]; contents(sizes) == [N, 4]
     value(half) == 0.5; uniform(flat) == 7; repeats(pairs, 2); not repeats(pairs, 1)
     not repeats(pairs, 3); not repeats(pairs, 0); users(y) == 1; users(x) == 2
+    least_magnitude(pairs) == 1; least_magnitude(half) == 0.5; not known(least_magnitude(x))
     not zero_sign_matters(y); reshape_target(x, [N, 2, 2]) == [0, 2, 2]
     reshape_target(x, [N, M + 1]) == [N, M + 1]
     reshape_target(x, [N * 4]) == [-1]; proved(N == N); not proved(N == M); known(N)

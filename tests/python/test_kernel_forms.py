@@ -110,3 +110,26 @@ def test_winograd(weights, attributes, sizes, optimize):
         for batch, length in [(0, 4), (1, 1), (3, 2), (2, 30), (1, 77)]
     ]
     harness.assert_same(model, result, feeds_of(*shapes), tolerance=1e-5)
+
+
+@pytest.mark.parametrize("target", ["onnx", "ort"])
+def test_subnormal_weights(target, optimize):
+    conv = helper.make_node("Conv", ["x", "w"], ["y"])
+    model = model_of([conv], {"x": ["B", 768, 5, 5]}, {"w": [384, 768, 1, 1]}, 4)
+    weights = numpy_helper.to_array(model.graph.initializer[0]).copy()
+    weights[:, -1] = [[[-1e-39]], [[1e-45]], [[np.finfo("f").tiny]]] * 128
+    model.graph.initializer[0].CopyFrom(numpy_helper.from_array(weights, "w"))
+    result = optimize(model, "--target", target)
+    weights[np.arange(384) % 3 < 2, -1] = 0
+    np.testing.assert_array_equal(numpy_helper.to_array(result.graph.initializer[0]), weights)
+    harness.assert_same(model, result, feeds_of([2, 768, 5, 5]))
+
+
+def test_softmax_over_channels(optimize):
+    softmax = helper.make_node("Softmax", ["x"], ["y"], axis=1)
+    model = model_of([softmax], {"x": ["B", 21, "H", "W"]}, {}, 4)
+    result = optimize(model, "--target", "ort")
+    assert "Softmax" not in harness.operators(result)
+    feeds = feeds_of([2, 21, 40, 60], [1, 21, 1, 1], [0, 21, 3, 3], [1, 21, 3, 0])
+    feeds[0]["x"][0, :4, :, 0] = [[-np.inf], [np.finfo("f").min], [-200], [1e4]]
+    harness.assert_same(model, result, feeds, tolerance=1e-6)

@@ -1,4 +1,5 @@
 // The built-in functions that read tensors and element types.
+#include <math.h>
 #include <string.h>
 
 #include "runtime/engine/attempt/build.h"
@@ -60,7 +61,7 @@ static rw_datum holds_all(rw_datum wide_type, rw_datum type) {
                    wide->greatest >= narrow->greatest && !(narrow->specials & ~wide->specials));
 }
 
-// ---- Constants, which are read only as far as the first difference
+// ---- Constants, which are read only as far as the answer needs
 
 typedef struct repetition {
     unsigned char *run; // the bytes to be repeated
@@ -119,6 +120,30 @@ static rw_datum repeats(rw_model *model, rw_datum datum, rw_datum run_length) {
         return RW_UNKNOWN_DATUM;
     return rw_bool(length > 0 && tensor->count % ((size_t)length * 2) == 0 &&
                    is_repetitive(model, tensor, (size_t)length, &(repetition){0}));
+}
+
+typedef struct least_so_far {
+    rw_type type;
+    double magnitude;
+} least_so_far;
+
+static bool look_for_less(void *context, const void *bytes, size_t size) {
+    least_so_far *least = context;
+    for (size_t i = 0, count = size / (rw_type_bits(least->type) / 8); i < count; i++) {
+        double magnitude = fabs(rw_element_float(least->type, bytes, i));
+        if (magnitude < least->magnitude && magnitude > 0)
+            least->magnitude = magnitude;
+    }
+    return true;
+}
+
+static rw_datum least_magnitude(rw_model *model, rw_datum datum) {
+    const rw_tensor *tensor = readable_constant(datum);
+    if (!tensor || !rw_type_is_float(tensor->type))
+        return RW_UNKNOWN_DATUM;
+    least_so_far least = {tensor->type, INFINITY};
+    rw_tensor_stream(model, tensor, look_for_less, &least);
+    return rw_float(least.magnitude, RW_UNKNOWN);
 }
 
 // ---- Shapes
@@ -204,6 +229,7 @@ rw_datum rw_tensor_builtin_apply(rw_attempt *attempt, rw_builtin builtin,
     case RW_BUILTIN_CONTENTS: return contents(model, first);
     case RW_BUILTIN_UNIFORM: return uniform(model, first);
     case RW_BUILTIN_REPEATS: return repeats(model, first, arguments[1]);
+    case RW_BUILTIN_LEAST_MAGNITUDE: return least_magnitude(model, first);
     case RW_BUILTIN_HOLDS_ALL: return holds_all(first, arguments[1]);
     case RW_BUILTIN_RESHAPE_TARGET: return reshape_target(model, first, arguments[1]);
     case RW_BUILTIN_ZERO_SIGN_MATTERS:

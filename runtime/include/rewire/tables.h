@@ -271,7 +271,8 @@ typedef enum rw_expr_kind {
     X(MADE_BY, "made_by", "t:s") \
     X(PLACE, "index", "Aa:i") \
     X(NEAREST, "nearest", "ts:t") \
-    X(BORDER, "border", "tS:T")
+    X(BORDER, "border", "tS:T") \
+    X(LEAST_MAGNITUDE, "least_magnitude", "t:f")
 // clang-format on
 
 typedef enum rw_builtin {
