@@ -133,3 +133,11 @@ def test_softmax_over_channels(optimize):
     feeds = feeds_of([2, 21, 40, 60], [1, 21, 1, 1], [0, 21, 3, 3], [1, 21, 3, 0])
     feeds[0]["x"][0, :4, :, 0] = [[-np.inf], [np.finfo("f").min], [-200], [1e4]]
     harness.assert_same(model, result, feeds, tolerance=1e-6)
+
+
+def test_a_square_is_a_product(optimize):
+    model = harness.as_model("""<ir_version: 10, opset_import: ["": 18]>
+        g (float[B, 8] x) => (float[B, 8] y) <float two = {2}> { s = Sin(x)  y = Pow(s, two) }""")
+    result = optimize(model, "--target", "ort")
+    assert harness.operators(result) == {"Sin": 1, "Mul": 1}
+    harness.assert_same(model, result, tolerance=0)
