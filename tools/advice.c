@@ -12,29 +12,53 @@ enum { MOST_NAMED = 3, LINE_SIZE = 512 };
 struct idea {
     flags added;
     const char *words;
-    bool always_gains; // even if the graph stays as it is
+    bool always_gains;    // even if the graph stays as it is
+    const char *must_add; // an operator without which it gains nothing, or NULL
 };
 
-typedef struct idea thinker(struct session *session, flags given);
+typedef struct idea thinker(struct session *session, const rw_stats *stats, flags given);
 
 static void add_flag(struct session *session, struct idea *idea, int option, const char *value) {
     RW_PUSH(&session->arena, &idea->added, (struct flag){option, value});
 }
 
-// ---- Ideas
+static size_t count_after(const rw_stats *stats, const char *domain, const char *name) {
+    const rw_operator_stats *counts = NULL;
+    for (size_t i = 0; (counts = rw_stats_operator(stats, i)); i++)
+        if (strcmp(counts->name, name) == 0 && strcmp(counts->domain, domain) == 0)
+            return counts->after;
+    return 0;
+}
 
-static struct idea another_target(struct session *session, flags given) {
-    struct idea idea = {.words = "for ONNX Runtime, --target ort would"};
+static bool has_default_target(flags given) {
     const char *target = "onnx";
     for (size_t i = 0; i < given.count; i++)
         target = given.items[i].option == OPTION_TARGET ? given.items[i].value : target;
-    if (strcmp(target, "onnx") == 0)
+    return strcmp(target, "onnx") == 0;
+}
+
+// ---- Ideas
+
+static struct idea another_target(struct session *session, const rw_stats *stats, flags given) {
+    (void)stats;
+    struct idea idea = {.words = "for ONNX Runtime, --target ort would"};
+    if (has_default_target(given))
         add_flag(session, &idea, OPTION_TARGET, "ort");
     return idea;
 }
 
+// Runtimes fuse norms and activations by themselves, so only attention is worth a higher opset.
+static struct idea higher_opset(struct session *session, const rw_stats *stats, flags given) {
+    struct idea idea = {.words = "with standard operators only, --opset 24 would",
+                        .must_add = "Attention"};
+    if (has_default_target(given) && count_after(stats, "", "Softmax"))
+        add_flag(session, &idea, OPTION_OPSET, "24");
+    return idea;
+}
+
 // A runtime can pack only those weights that no caller can override.
-static struct idea frozen_defaults(struct session *session, flags given) {
+static struct idea frozen_defaults(struct session *session, const rw_stats *stats, flags given) {
+    (void)stats;
     (void)given;
     size_t count = 0;
     const rw_value *input = NULL;
@@ -70,7 +94,8 @@ static size_t name_sizes(struct session *session, struct idea *idea, const rw_va
     return count;
 }
 
-static struct idea named_sizes(struct session *session, flags given) {
+static struct idea named_sizes(struct session *session, const rw_stats *stats, flags given) {
+    (void)stats;
     (void)given;
     struct idea idea = {0};
     size_t count = 0;
@@ -87,17 +112,9 @@ static struct idea named_sizes(struct session *session, flags given) {
 
 // ---- Gains
 
-static size_t count_after(const rw_stats *stats, const rw_operator_stats *wanted) {
-    const rw_operator_stats *counts = NULL;
-    for (size_t i = 0; (counts = rw_stats_operator(stats, i)); i++)
-        if (strcmp(counts->name, wanted->name) == 0 && strcmp(counts->domain, wanted->domain) == 0)
-            return counts->after;
-    return 0;
-}
-
 // How many more a trial has of an operator that the model did not have.
 static size_t gain_in(const rw_stats *stats, const rw_operator_stats *tried) {
-    size_t had = count_after(stats, tried);
+    size_t had = count_after(stats, tried->domain, tried->name);
     return !tried->before && tried->after > had ? tried->after - had : 0;
 }
 
@@ -122,6 +139,9 @@ static const char *describe(struct session *session, const struct idea *idea, co
                             const rw_stats *trial) {
     size_t nodes = rw_stats_nodes_after(stats), left = rw_stats_nodes_after(trial);
     if (left >= nodes && !idea->always_gains)
+        return NULL;
+    if (idea->must_add &&
+        count_after(trial, "", idea->must_add) <= count_after(stats, "", idea->must_add))
         return NULL;
     char buffer[LINE_SIZE];
     rw_text gains = rw_text_over(buffer, sizeof buffer);
@@ -149,10 +169,10 @@ static const char *try_idea(struct session *session, const struct idea *idea, co
 }
 
 lines find_advice(struct session *session, const rw_stats *stats, flags given) {
-    static thinker *const thinkers[] = {another_target, named_sizes, frozen_defaults};
+    static thinker *const thinkers[] = {another_target, higher_opset, named_sizes, frozen_defaults};
     lines advice = {0};
     for (size_t i = 0; rw_model_file(session->model, 0) && i < RW_COUNT(thinkers); i++) {
-        struct idea idea = thinkers[i](session, given);
+        struct idea idea = thinkers[i](session, stats, given);
         const char *line = idea.added.count ? try_idea(session, &idea, stats, given) : NULL;
         if (line)
             RW_PUSH(&session->arena, &advice, line);

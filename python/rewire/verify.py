@@ -215,6 +215,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     made.add_argument("--freeze-defaults", action="store_true")
     args = parser.parse_args(argv)
     changes = {name: getattr(args, name) for name in Changes.__optional_keys__}
+    if args.tolerance is not None and not args.tolerance >= 0:
+        parser.error("the tolerance is a number, 0 or more")
     if not os.path.exists(args.after):
         parser.error(f"there is no file {args.after}")
     try:

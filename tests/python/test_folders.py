@@ -123,6 +123,12 @@ def test_a_result_that_differs_does_not_replace_the_output(export, tmp_path):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize("tolerance", ["-1", "nan", "small"])
+def test_a_bad_tolerance_is_wrong_usage(export, tmp_path, tolerance):
+    flags = ["-o", tmp_path / "out", "--verify", "--tolerance", tolerance]
+    assert "tolerance" in run_rewire("optimize", export, *flags, status=2).stderr
+
+
 def test_verifying_needs_the_package_and_a_place_to_report(export, tmp_path, monkeypatch):
     source, before = export / "onnx/encoder.onnx", contents(tmp_path)
     assert (

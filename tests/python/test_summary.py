@@ -57,6 +57,15 @@ def test_another_target_is_suggested_with_what_it_gives(optimize):
     assert not any("--target" in note for note in notes(BERT.path, "--target", "ort"))
 
 
+def test_a_higher_opset_is_suggested_where_it_fuses_attention(optimize):
+    (note,) = [note for note in notes(BERT.path) if "--opset 24" in note]
+    fused = operators(optimize(BERT.model(), "--opset", 24))
+    assert f"{fused['Attention']} Attention" in note
+    assert f"leave {fused.total()} nodes" in note
+    for flags in (["--opset", 24], ["--target", "ort"], ["--disable", "attention"]):
+        assert not any("--opset" in note for note in notes(BERT.path, *flags))
+
+
 def test_nothing_is_suggested_that_gains_nothing(save):
     model = """<ir_version: 10, opset_import: ["": 18]>
         g (float[?] x, float[?] z) => (float[?] y) { y = Add(x, z) }"""
