@@ -280,8 +280,9 @@ static rw_dim piece_length(rw_inference *maker, rw_dim whole, rw_ints position) 
 static rw_facts split_piece(rw_inference *maker, rw_ints position) {
     rw_list sizes = rw_sizes(maker, 0);
     int axis = rw_attribute_axis(maker, 0);
-    bool drops = !rw_attribute_int(maker->node, "keepdims", 1), given = rw_operand(maker->node, 1);
-    // ONNX Runtime and the specification disagree on dropping the axis when lengths are given.
+    bool given = rw_operand(maker->node, 1);
+    bool drops = !rw_attribute_int(maker->node, "keepdims", 1) && rw_rank(maker, 1) != 1;
+    // ONNX Runtime and the specification disagree on dropping the axis when one length is given.
     if (axis < 0 || (drops && given))
         sizes.count = RW_UNKNOWN_COUNT;
     else if (drops)
