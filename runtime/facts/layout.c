@@ -58,6 +58,20 @@ static bool are_positive(const rw_list *sizes) {
     return sizes->count >= 0;
 }
 
+// Whether one of the sizes is `whole`, and the others are 1. If that is 0 and ONNX Runtime leaves it
+// out, it divides 1 by the parts that are not, which gives 1 or fails.
+static bool is_split_into(const rw_list *sizes, rw_dim whole) {
+    int wholes = 0;
+    for (int i = 0; i < sizes->count; i++) {
+        rw_dim size = rw_resolve(sizes->at[i]);
+        if (rw_dim_same(size, rw_resolve(whole)))
+            wholes++;
+        else if (!rw_dim_same(size, rw_dim_of(1)))
+            return false;
+    }
+    return wholes == 1;
+}
+
 // Both shapes hold equally many elements, which settles the size at `open` if there is one.
 // With `allowzero`, a 0 may stand beside it, and ONNX Runtime then leaves out every 0 on both
 // sides.
@@ -73,14 +87,12 @@ static void balance(rw_inference *in, rw_list *sizes, int open) {
         return;
     }
     cancel(&before, &after, open >= 0);
-    if (may_be_empty && !are_positive(&after)) {
-        sizes->at[open] = rw_unknown_size(in);
-        return;
-    }
     rw_dim had = rw_product(in, &before, 0, before.count);
     rw_dim has = rw_product(in, &after, 0, after.count);
     if (open < 0)
         rw_require_equal(in, had, has);
+    else if (may_be_empty && !are_positive(&after))
+        sizes->at[open] = is_split_into(&before, has) ? rw_dim_of(1) : rw_unknown_size(in);
     else
         sizes->at[open] = before.count < 0 ? had : rw_divide_exactly(in, had, has);
 }

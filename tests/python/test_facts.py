@@ -265,6 +265,12 @@ GROUPED = """float[1, B, {}] q, float[1, B, 8] k, float[1, 1, C, 8] past) => (y)
         (q, {}, past, past, last, total)"""
 
 EXAMPLES = {
+    "minus_one_beside_the_parts_of_a_size": (
+        """float[A, 3, B] x) => (y) { a = Shape <end = 1> (x)  b = Shape <start = 2> (x)
+        rows = Flatten <axis = 2> (x)  more = Constant <value_ints = [3, -1]> ()
+        sizes = Concat <axis = 0> (a, more, b)  y = Reshape <allowzero = 1> (rows, sizes)""",
+        "A 3 1 B",
+    ),
     "loop_keeps_shape": (
         "float[A, B] x) => (y) { n = Constant <value_int = 3> () " + LOOP.format("w = Relu(v)"),
         "A B",
