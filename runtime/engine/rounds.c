@@ -28,15 +28,20 @@ static void reopen(void *editor, rw_node *node) {
     rw_editor_queue(editor, node, 1);
 }
 
-bool rw_rounds_relearn(rw_editor *editor) {
+static bool learn_once(const rw_editor *editor) {
     rw_model *model = editor->model;
     uint32_t lessons = rw_dims_lessons(model->dims);
     inference again = {.editor = editor};
     rw_graph_walk(model->graph, infer_again, &again);
     rw_facts_learn_refinements(model);
-    if (!again.changed && rw_dims_lessons(model->dims) == lessons)
+    return again.changed || rw_dims_lessons(model->dims) != lessons;
+}
+
+bool rw_rounds_relearn(rw_editor *editor) {
+    if (!learn_once(editor))
         return false;
-    rw_graph_walk(model->graph, reopen, editor);
+    learn_once(editor); // what a late node proves may let an early one prove more
+    rw_graph_walk(editor->model->graph, reopen, editor);
     return true;
 }
 
