@@ -58,8 +58,8 @@ static bool are_positive(const rw_list *sizes) {
     return sizes->count >= 0;
 }
 
-// Whether one of the sizes is `whole`, and the others are 1. If that is 0 and ONNX Runtime leaves it
-// out, it divides 1 by the parts that are not, which gives 1 or fails.
+// Whether one of the sizes is `whole`, and the others are 1. If that is 0 and ONNX Runtime leaves
+// it out, it divides 1 by the parts that are not, which gives 1 or fails.
 static bool is_split_into(const rw_list *sizes, rw_dim whole) {
     int wholes = 0;
     for (int i = 0; i < sizes->count; i++) {
