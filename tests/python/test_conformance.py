@@ -133,6 +133,7 @@ def test_corpus_at_other_sizes(case, optimize):
     case.assert_right(optimize(case.model(), *TARGETS["ort"]), made_up_feeds=True)
 
 
+@pytest.mark.long
 @both_targets
 @pytest.mark.parametrize(
     ("case", "opset"),
@@ -157,6 +158,7 @@ WIDE = [(case, 11) for case in CORPUS if case.name not in FIXED_WIDTH]
 WIDE.append((harness.case("llama-gqa-past-dynamo"), 17))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("case", "factor"), WIDE)
 def test_corpus_at_real_widths(case, factor, optimize):
     model, feeds = variants.widened(case, factor)

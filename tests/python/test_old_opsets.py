@@ -27,6 +27,7 @@ def examples_at(opset, folder):
             yield entry, onnx.load(folder / entry["reference"])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("opset", [7, 10])
 def test_the_shipped_rules_stay_right(opset, tmp_path):
     compared, faults = 0, []

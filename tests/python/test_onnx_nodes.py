@@ -13,6 +13,8 @@ import rewire
 from harness import complaint
 from rewire import verify
 
+pytestmark = pytest.mark.long
+
 RANDOM = ("bernoulli", "random", "training_dropout", "multinomial")
 
 

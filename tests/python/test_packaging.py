@@ -18,6 +18,7 @@ EMBED = harness.ROOT / "docs" / "examples" / "embed"
 CASE = harness.case("llama-gqa-past-dynamo")
 LIBRARIES = ["rewire", "rewire-compiler", "rewire-packs"]
 SYSTEM = {"libc", "libm"}
+QUICK_BUILD = "-Doptimization=0"  # for all but the wheel
 USER_ENVIRONMENT = {k: v for k, v in os.environ.items() if not re.match("REWIRE_|PYTHONPATH", k)}
 
 
@@ -33,7 +34,8 @@ def defined(*arguments):
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     build, prefix = tmp_path_factory.mktemp("build"), tmp_path_factory.mktemp("prefix")
-    harness.run("meson", "setup", build, harness.ROOT, "--prefix", prefix, "--libdir", "lib")
+    folders = ["--prefix", prefix, "--libdir", "lib"]
+    harness.run("meson", "setup", build, harness.ROOT, *folders, QUICK_BUILD)
     harness.run("meson", "install", "-C", build)
     shutil.rmtree(build)
     return prefix
@@ -160,10 +162,10 @@ def test_every_library_links_from_cpp(prefix, outside, tmp_path, linkage):
     outside("./a.out")
 
 
-def assert_pip_installs(requirement, folder):
+def assert_pip_installs(requirement, folder, *flags):
     run = partial(harness.run, cwd=folder, env=USER_ENVIRONMENT)
     run(sys.executable, "-m", "venv", "env")
-    run("env/bin/pip", "install", requirement)
+    run("env/bin/pip", "install", requirement, *flags)
     script = "import rewire, sys; rewire.optimize(sys.argv[1], target='ort', output='a.onnx')"
     run("env/bin/python", "-c", script, CASE.path)
     run("env/bin/rewire", "optimize", CASE.path, "-o", "b.onnx", "--target", "ort")
@@ -188,4 +190,5 @@ def test_wheel(tmp_path):
 
 
 def test_pip_install_from_git(tmp_path):
-    assert_pip_installs(f"git+{harness.ROOT.as_uri()}", tmp_path)
+    quick = f"--config-settings=setup-args={QUICK_BUILD}"
+    assert_pip_installs(f"git+{harness.ROOT.as_uri()}", tmp_path, quick)
