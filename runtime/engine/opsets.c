@@ -64,7 +64,7 @@ static void plan_for(const raiser *self, int64_t opset) {
         rw_rule *rule = self->plan->opset_rules.items[i];
         if (rule->opset <= self->from || rule->opset > opset)
             continue;
-        if (rule->pack != pack)
+        if (!bridge || rule->pack != pack)
             bridge = rw_pack_matching_at(self->model, pack = rule->pack, self->from);
         rule->pack = bridge;
         for (size_t j = 0; j < rule->table->forms.count; j++)

@@ -204,7 +204,7 @@ static rw_dim trace_node(tracer *self, rw_node *node, const rw_facts *result, in
 
 static rw_dim trace(tracer *self, const rw_value *value, int index) {
     place where;
-    if (!self->steps || !locate(value, index, &where))
+    if (!value || !self->steps || !locate(value, index, &where))
         return RW_NO_DIM;
     self->steps--;
     const rw_tensor *tensor = value->constant;

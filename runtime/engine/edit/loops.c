@@ -82,10 +82,11 @@ static bool is_true(const rw_value *value) {
 // How often the body runs, or -1 if that varies.
 static int64_t count_turns(const rw_node *loop, const rw_graph *body) {
     const rw_value *given = rw_operand(loop, CONDITION), *held = body->inputs.items[CONDITION];
+    uint32_t readers = held->use_count;
     bool handed_on = rw_operand(body->sink, 0) == held;
     int64_t count = 0;
     bool fixed = is_number(rw_operand(loop, COUNT), &count) && (!given || is_true(given)) &&
-                 (handed_on || is_true(rw_operand(body->sink, 0))) && held->use_count == handed_on;
+                 (handed_on || is_true(rw_operand(body->sink, 0))) && readers == handed_on;
     return fixed ? count : -1;
 }
 

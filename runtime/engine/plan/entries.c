@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include <string.h>
-
 #include "runtime/engine/plan/plan.h"
 
 enum { MOST_ROOTS = 256 };
