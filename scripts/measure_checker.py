@@ -29,8 +29,9 @@ from rewire.check._trial import Trial
 
 PATTERNS = Path(__file__).resolve().parents[1] / "patterns"
 TOKEN = re.compile(rb'"(?:\\.|[^"\\])*"|//.*|[][(){};]')
-WITNESS_MUTANTS = 20
+WITNESS_MUTANTS = 10
 FOUND, MISSED, SET_ASIDE = "found", "missed", "set aside"
+NOTED = "noted"  # as unsound if a rule can make its private operator, which does not count
 
 
 class Guard(NamedTuple):
@@ -66,9 +67,9 @@ def without(text: bytes, guard: Span) -> bytes:
     raise ValueError(f"the guard at {guard.file}:{guard.line} has no end")
 
 
-def is_unsound(rule: Rule, settings: _search.Settings) -> bool:
+def searched(rule: Rule, settings: _search.Settings) -> str:
     fault = _search.check(rule, settings).fault
-    return bool(fault and not fault.doubtful)
+    return MISSED if fault is None else NOTED if fault.doubtful else FOUND
 
 
 def verdict(guard: Guard, settings: _search.Settings) -> str:
@@ -79,10 +80,10 @@ def verdict(guard: Guard, settings: _search.Settings) -> str:
         Path(folder, home.name).write_bytes(without(home.read_bytes(), guard.span))
         settings = replace(settings, import_folders=(folder,))
         witness = replace(settings, mutants=WITNESS_MUTANTS, graphs=0)
-        if not is_unsound(replace(rule, examples=guard.own), witness):
+        if searched(replace(rule, examples=guard.own), witness) != FOUND:
             return SET_ASIDE
         others = tuple(example for example in rule.examples if example not in guard.own)
-        return FOUND if is_unsound(replace(rule, examples=others), settings) else MISSED
+        return searched(replace(rule, examples=others), settings)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -102,7 +103,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         for guard, word in zip(guards, verdicts, strict=True):
             counts[word] += 1
             print(f"{word}: {guard}", flush=True)
-    needed = counts[FOUND] + counts[MISSED]
+    needed = counts.total() - counts[SET_ASIDE]
     print(f"found {counts[FOUND]} of {needed} needed guards; set aside {counts[SET_ASIDE]}")
 
 

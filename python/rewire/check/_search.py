@@ -27,6 +27,7 @@ from rewire.check._trial import Trial
 _GOALS_PER_SHARE = 16  # a rule gets another share of graphs for each so many parts
 _MOST_SHARES = 3
 _GRAPHS_PER_TRY = 6  # for each so many, a part that no graph has reached gets another try
+_FIRST_MUTANTS = 20  # the rest wait for the generated graphs, which find most faults sooner
 _MOST_SHRINKS = 150
 
 
@@ -107,11 +108,11 @@ class _Search(ExitStack):
             if outcome.kind is Kind.FAULT:
                 yield Fault(outcome, root, example.setting.target, example.line, False)
 
-    def mutant_faults(self) -> Iterator[Fault]:
+    def mutant_faults(self, count: int, salt: bytes) -> Iterator[Fault]:
         for example in (e for e in self.rule.examples if not e.setting.assumptions):
-            bench, rng = self.bench(example.setting), self.seeded(example.model)
+            bench, rng = self.bench(example.setting), self.seeded(example.model + salt)
             root = _graph.loosened(ModelProto.FromString(example.model))
-            for steps in bench.faulty_mutants(root, {}, self.settings.mutants, rng):
+            for steps in bench.faulty_mutants(root, {}, count, rng):
                 doubtful = _is_private(root) and not keep_form(steps)
                 outcome, model = bench.mutant(root, steps, {}), mutated(root, steps)
                 yield Fault(outcome, model, example.setting.target, example.line, doubtful)
@@ -186,10 +187,12 @@ class _Search(ExitStack):
                 graph, steps = self.simplest(setting, graph), ()
             elif outcome.kind is Kind.SOUND:
                 self.fired.append(graph.decisions)
-                if not setting.assumptions:
+                if not setting.assumptions and not _is_private(graph.model):
                     steps = next(bench.faulty_mutants(graph.model, graph.sizes, 1, self.rng), None)
             if steps is not None:
-                model = bench.with_small_inputs(mutated(graph.model, steps), graph.sizes)
+                model = mutated(graph.model, steps)
+                if not _is_private(model):  # whose operands might no longer fit
+                    model = bench.with_small_inputs(model, graph.sizes)
                 outcome = bench.mutant(model, (), graph.sizes)
                 yield Fault(outcome, model, setting.target, self.rule.line, _is_private(model))
 
@@ -212,9 +215,10 @@ class _Search(ExitStack):
         finding = self.finding
         searches = (
             self.example_faults(),
-            self.mutant_faults(),
+            self.mutant_faults(first := min(self.settings.mutants, _FIRST_MUTANTS), b""),
             self.transplant_faults(),
             self.generated_faults(),
+            self.mutant_faults(self.settings.mutants - first, b"later"),
         )
         for fault in (fault for faults in searches for fault in faults):
             if not (finding.fault and fault.doubtful):
