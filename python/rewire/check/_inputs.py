@@ -107,6 +107,7 @@ class Feeds:
             if terms == sorted(terms):
                 yield as_sum(total, *terms)
         yield from (as_sum(*pair) for pair in itertools.combinations(self.symbols, 2))
+        yield from (as_sum(a, b, b) for a, b in itertools.permutations(self.symbols, 2))
         for size in (2, 4, 1):
             yield lambda sizes, size=size: dict.fromkeys(sizes, size)  # type: ignore[misc]
 

@@ -94,8 +94,8 @@ class Judge:
             will(doubt)
             return doubt if all(fault(*feed) for feed in feeds) else Outcome(Kind.SOUND)
         for feed, wanted in sorted(feeds, key=lambda pair: pair[0].has_empty_input()):
-            if feed.has_empty_input():  # these are what crashes it, and the report should show them
-                will(replace(crash, feed=feed))
+            # Empty inputs are what crashes it, and the report should show them.
+            will(replace(crash, feed=feed) if feed.has_empty_input() else crash)
             if outcome := fault(feed, wanted):
                 return outcome
         return Outcome(Kind.SOUND)

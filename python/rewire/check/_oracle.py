@@ -238,9 +238,12 @@ def _distance(first: Array, second: Array) -> Array:
 
 def _roundings(runner: Runner, feed: Arrays, name: str, rng: Generator) -> Iterator[Array]:
     """How far rounding alone moves each element of an output, in one noisy run after another."""
+    try:
+        values, plain = runner.values(feed), runner.run(feed)[name]
+    except Rejected:
+        return
     for _ in range(_NOISY_RUNS):
         with suppress(Rejected):
-            values, plain = runner.values(feed), runner.run(feed)[name]
             noisy = Runner(_with_noise(runner.model, values, rng)).run(feed)[name]
             if noisy.shape == plain.shape:
                 yield _distance(plain, noisy)

@@ -34,7 +34,7 @@ def _confine() -> None:
 class Sandbox(Generic[Request, Answer]):
     """The function gets a request, and a callback that says what to answer should it die now.
 
-    The child serves many requests, and is replaced when it dies.
+    Each call of that gives it more time. The child serves many requests, and is replaced when it dies.
     """
 
     def __init__(self, function: Callable[[Request, Callable[[Answer], None]], Answer]) -> None:
@@ -50,12 +50,17 @@ class Sandbox(Generic[Request, Answer]):
     def serve(self, pipe: Connection) -> None:
         self.pipe.close()
         _confine()
+
+        def will(answer: Answer) -> None:
+            signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)  # which ends the process
+            pipe.send(("will", answer))
+
         with suppress(EOFError, KeyboardInterrupt):
             while True:
                 request = pipe.recv()
-                signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)  # which ends the process
+                signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
                 try:
-                    pipe.send(("answer", self.function(request, lambda a: pipe.send(("will", a)))))
+                    pipe.send(("answer", self.function(request, will)))
                 except MemoryError:
                     return
                 except Exception as error:
