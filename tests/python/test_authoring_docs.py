@@ -34,6 +34,7 @@ def test_rules_in_the_manual(text, tmp_path):
 def test_the_tutorial(tmp_path, monkeypatch):
     """A rule file is named by its first line. In a command's output, `...` is any lines."""
     monkeypatch.setenv("PATH", str(REWIRE.parent), prepend=os.pathsep)
+    monkeypatch.setenv("REWIRE_PYTHON", sys.executable)
     (tmp_path / "tests").symlink_to(ROOT / "tests")
     for language, text in blocks(ROOT / "docs" / "tutorial.md"):
         if language == "rw":
@@ -43,6 +44,7 @@ def test_the_tutorial(tmp_path, monkeypatch):
             command, shown = step.split("\n", 1)
             program, *arguments = shlex.split(command)
             program = sys.executable if program == "python" else program
-            output = run(program, *arguments, cwd=tmp_path).stdout
+            status = 1 if " is unsound: " in shown else 0
+            output = run(program, *arguments, cwd=tmp_path, status=status).stdout
             pattern = ".*".join(map(re.escape, re.split(r"^\.\.\.\n", shown, flags=re.MULTILINE)))
             assert re.fullmatch(pattern + r"\n?", output, re.DOTALL), f"$ {command}\n{output}"
