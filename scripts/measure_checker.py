@@ -18,6 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 from rewire.check import _examples, _oracle, _sandbox, _search
@@ -86,23 +87,30 @@ def verdict(guard: Guard, settings: _search.Settings) -> str:
         return searched(replace(rule, examples=others), settings)
 
 
+def verdicts(rule: Rule, settings: _search.Settings) -> list[tuple[str, str]]:
+    return [(verdict(guard, settings), str(guard)) for guard in guards_of(rule)]
+
+
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", metavar="FILE.rw")
     parser.add_argument("--rule", default="*", metavar="GLOB")
+    parser.add_argument("--sample", type=int, metavar="N", help="take so many rules, at random")
     for name, default in {"seed": 0, "mutants": 500, "graphs": 125, "jobs": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default, metavar="N")
     args = parser.parse_args(argv)
-    settings = _search.Settings(args.seed, args.mutants, args.graphs, ())
+    settings = _search.Settings(args.seed, args.mutants, args.graphs, (), shrinks=False)
+    rules = _examples.read(args.files, args.rule, ())
+    rules.sort(key=lambda rule: Random(f"{args.seed} {rule.name}").random())
+    sample = rules[: args.sample]
     _oracle.warm_up()
-    guards = [g for rule in _examples.read(args.files, args.rule, ()) for g in guards_of(rule)]
     gc.freeze()
     counts = Counter[str]()
     with ProcessPoolExecutor(args.jobs, _sandbox.CONTEXT) as pool:
-        verdicts = pool.map(partial(verdict, settings=settings), guards)
-        for guard, word in zip(guards, verdicts, strict=True):
-            counts[word] += 1
-            print(f"{word}: {guard}", flush=True)
+        for number, found in enumerate(pool.map(partial(verdicts, settings=settings), sample), 1):
+            for word, guard in found:
+                counts[word] += 1
+                print(f"[{number}/{len(sample)}] {word}: {guard}", flush=True)
     needed = counts.total() - counts[SET_ASIDE]
     print(f"found {counts[FOUND]} of {needed} needed guards; set aside {counts[SET_ASIDE]}")
 

@@ -34,7 +34,8 @@ def _confine() -> None:
 class Sandbox(Generic[Request, Answer]):
     """The function gets a request, and a callback that says what to answer should it die now.
 
-    Each call of that gives it more time. The child serves many requests, and is replaced when it dies.
+    Each call of that gives it more time. The child serves many requests, and is replaced when it
+    dies.
     """
 
     def __init__(self, function: Callable[[Request, Callable[[Answer], None]], Answer]) -> None:

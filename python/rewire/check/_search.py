@@ -37,6 +37,7 @@ class Settings:
     mutants: int
     graphs: int
     import_folders: tuple[str, ...]
+    shrinks: bool = True  # whether to look for a plainer graph with a fault that was generated
 
 
 class Fault(NamedTuple):
@@ -198,7 +199,7 @@ class _Search(ExitStack):
 
     def simplest(self, setting: Setting, graph: Generated) -> Generated:
         """Leaves out one decision after another, for the plain one, where the fault stays."""
-        if self.finding.fault and _is_private(graph.model):
+        if not self.settings.shrinks or (self.finding.fault and _is_private(graph.model)):
             return graph  # it will not be shown
         opsets, first = self.rule.opsets(setting), Dice(Random(0), graph.decisions, plainness=1)
         self.generator.again(first, opsets)

@@ -185,10 +185,10 @@ class Node:
                 if not 0 < (size := compute(*values)) <= 4 * _LARGEST_SIZE:
                     raise Conflict
                 return self.unify(result, size)
-            for i in unknown:
+            for i in reversed(unknown):  # the first is a size, which is best worked out last
                 options = arguments[i][1]
                 if len(unknown) == 1 and not is_open(result):
-                    wide = range(1, _LARGEST_SIZE + 1) if options is SIZES else options
+                    wide = range(1, _LARGEST_SIZE + 1) if i == 0 or options is SIZES else options
                     fits = (
                         n for n in wide if compute(*values[:i], n, *values[i + 1 :]) == wanted()
                     )
@@ -200,7 +200,14 @@ class Node:
         def wanted() -> Term:
             return resolve(result)
 
+        if self.solver.common_size:
+            self.offer(
+                result, (name, "common"), Stage.BROADCAST, (True, False), self.common_or_open
+            )
         self.solver.post(run)
+
+    def common_or_open(self, is_common: bool) -> Term:
+        return self.solver.common_size if is_common else Var()
 
     # ---- What is left open
 

@@ -495,8 +495,8 @@ def _range(n: Node) -> None:
     start, limit, delta = (_scalar(n, operand) for operand in n.operands)
     _shape(n, n.y, [size := Var()])
     n.offer(n.y.type, "type", Stage.PARAMETER, [TensorProto.INT64] * 4 + [TensorProto.FLOAT])
-    steps = (start, (0, 0, 1, 2, -1)), (limit, SIZES), (delta, (1, 1, 2))
-    n.function("size", size, lambda a, b, step: math.ceil((b - a) / (step or 1)), *steps)
+    steps = (limit, SIZES), (start, (0, 0, 1, 2, -1)), (delta, (1, 1, 2))
+    n.function("size", size, lambda b, a, step: math.ceil((b - a) / (step or 1)), *steps)
 
 
 # ---- Reductions and norms

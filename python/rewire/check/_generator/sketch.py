@@ -88,8 +88,10 @@ class Sketch:
             else:
                 options = self.presences(node, param)
                 node.argument(param, self.dice.draw((*node.label, param.name), options))
+        # Some operators take all of their optional results or none.
+        has_all = len(node.results) > 1 and self.dice.draw((*node.label, "all"), (0, 1), even=True)
         for place, result in enumerate(node.version.results):
-            if not result.optional:
+            if has_all or not result.optional:
                 node.result(place)
         self.solver.post(node.leave_open)
         self.solver.post(partial(self.relate, node, self.loan(node)))
