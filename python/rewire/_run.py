@@ -60,15 +60,18 @@ def _dims(dim: str | Iterable[str] | Mapping[str, int]) -> str | Iterable[str]:
     return [f"{name}={size}" for name, size in dim.items()] if isinstance(dim, Mapping) else dim
 
 
+def _sizes(sizes: Iterable[int | str | None]) -> str:
+    if isinstance(sizes, str):
+        return sizes
+    return f"[{', '.join('?' if size is None else str(size) for size in sizes)}]"
+
+
 def _shapes(
     shape: str | Iterable[str] | Mapping[str, Iterable[int | str | None]],
 ) -> str | Iterable[str]:
     if not isinstance(shape, Mapping):
         return shape
-    return [
-        f"{name}=[{', '.join('?' if size is None else str(size) for size in sizes)}]"
-        for name, sizes in shape.items()
-    ]
+    return [f"{name}={_sizes(sizes)}" for name, sizes in shape.items()]
 
 
 class Run(Session):

@@ -150,6 +150,7 @@ def test_python_takes_the_same_flags(optimize):
     ).model
     assert result == optimize(FORK, *flags)
     assert shapes(result) == {"x": [3, 2], "y": [3, 2]}
+    assert shapes(rewire.optimize(as_model(FORK), shape={"x": "[3, ?]"}).model)["x"] == [3, 2]
     with pytest.raises(rewire.OptionError, match="named sizes are: B"):
         rewire.optimize(as_model(FORK), dim="batch=1")
     with pytest.raises(rewire.OptionError, match="needs an output"):
