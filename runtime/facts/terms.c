@@ -134,6 +134,7 @@ rw_dim rw_symbol(rw_dims *dims, rw_atom_kind kind, const char *name, rw_interval
     else
         symbol.makeup.newest_unknown = symbol.serial;
     rw_dim dim = new_atom(dims, &symbol)->self;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): one symbol is never too large to intern
     dim.terms->memo->learned = range;
     return dim;
 }

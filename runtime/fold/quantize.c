@@ -130,7 +130,8 @@ static bool convert(const rw_recipe *recipe, size_t first, size_t count, rw_lane
             scale = (float)element(&recipe->sources[SCALE].tensor, index);
             zero = zeros ? element(zeros, index) : 0;
             // Runtimes ignore or reject the zero point of a float or an i32.
-            agreed = zero == 0 || rw_type_in(zeros->type, SMALL_INTEGERS | RW_NARROW_INTEGERS);
+            agreed =
+                !zeros || zero == 0 || rw_type_in(zeros->type, SMALL_INTEGERS | RW_NARROW_INTEGERS);
             last = index;
         }
         agreed = agreed && apply(recipe, scale, zero, &x[i]);

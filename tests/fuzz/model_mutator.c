@@ -1,5 +1,7 @@
 // Changes a model's operators, operands, attributes, shapes and constants, since most changes of
 // bytes get no further than the decoder.
+#define _POSIX_C_SOURCE 200809L // for rand_r
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,6 @@
 // Changes whole tokens, since most changes of bytes get no further than the parser.
+#define _POSIX_C_SOURCE 200809L // for rand_r
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
