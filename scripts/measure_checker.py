@@ -32,7 +32,7 @@ PATTERNS = Path(__file__).resolve().parents[1] / "patterns"
 TOKEN = re.compile(rb'"(?:\\.|[^"\\])*"|//.*|[][(){};]')
 WITNESS_MUTANTS = 10
 FOUND, MISSED, SET_ASIDE = "found", "missed", "set aside"
-NOTED = "noted"  # as unsound if a rule can make its private operator, which does not count
+NOTED = "noted"  # as unsound if a rule can make its private operator
 
 
 class Guard(NamedTuple):
@@ -111,8 +111,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             for word, guard in found:
                 counts[word] += 1
                 print(f"[{number}/{len(sample)}] {word}: {guard}", flush=True)
-    needed = counts.total() - counts[SET_ASIDE]
-    print(f"found {counts[FOUND]} of {needed} needed guards; set aside {counts[SET_ASIDE]}")
+    print("; ".join(f"{word}: {counts[word]}" for word in (FOUND, NOTED, MISSED, SET_ASIDE)))
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ def test_the_measure_of_the_checker_takes_each_guard_out(tmp_path):
         refuses (x: f32[N, 2, 2]) { Max(x, 0) }"""
     (path := tmp_path / "own.rw").write_text(f"import onnx;\nrule r {{ {rule} }}")
     report = run(sys.executable, ROOT / "scripts/measure_checker.py", path, "--mutants=0").stdout
-    assert report.endswith("found 1 of 1 needed guards; set aside 1\n")
+    assert report.endswith("found: 1; noted: 0; missed: 0; set aside: 1\n")
 
 
 @pytest.mark.parametrize(

@@ -89,8 +89,10 @@ class Writer:
     def model(self) -> ModelProto:
         for node in self.sketch.nodes:
             self.write(node)
+        # A user of a further result would block most matches.
+        shown = self.dice.draw(("shown results",), (None, None, 1), even=True)
         for node in self.sketch.nodes:
-            for result in filter(None, node.results):
+            for result in [*filter(None, node.results)][:shown]:
                 if (name := self.names[resolve(result.source)]) not in self.read:
                     if known(result.type) and known(result.type) not in _FED_TYPES:
                         name = self.add("Cast", name, to=TensorProto.FLOAT)
