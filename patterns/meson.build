@@ -40,6 +40,7 @@ rule_files = files(
   'targets/norm_operators.rw',
   'blocks/activation.rw',
   'blocks/rotary.rw',
+  'targets/requantized.rw',
   'targets/rotary_operators.rw',
   'blocks/attention.rw',
   'blocks/scores.rw',

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from onnxruntime.quantization import quantize_dynamic
 
 import harness
 
@@ -141,3 +142,24 @@ def test_a_square_is_a_product(optimize):
     result = optimize(model, "--target", "ort")
     assert harness.operators(result) == {"Sin": 1, "Mul": 1}
     harness.assert_same(model, result, tolerance=0)
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (["--target", "onnx"], {"Softmax": 2}),
+        (["--target", "ort"], {"MultiHeadAttention": 4}),
+        (
+            ["--target", "ort", "--disable", "requantized.*"],
+            {"MultiHeadAttention": 2, "RotaryEmbedding": 4},
+        ),
+    ],
+)
+def test_a_decoder_that_quantizes_as_it_runs(flags, expected, optimize, tmp_path):
+    case = harness.case("llama-gqa-past-ts")
+    quantize_dynamic(case.path, tmp_path / "int8.onnx")
+    model = harness.as_model(tmp_path / "int8.onnx")
+    result = optimize(model, *flags)
+    blocks = ("Softmax", "MultiHeadAttention", "RotaryEmbedding")
+    assert {op: n for op, n in harness.operators(result).items() if op in blocks} == expected
+    harness.assert_same(model, result, case.feeds(), tolerance=0.05)
