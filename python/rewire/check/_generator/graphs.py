@@ -96,11 +96,17 @@ class Generator:
         self.tables, self.forms, self.loans = tables, forms, loans
         self.literals = _literals(tables, forms)
 
+    def opset(self, dice: Dice, form: Form, opsets: Sequence[int]) -> int:
+        """One that has the operators, and often the last before one of them changes."""
+        needed = [op for op in _sure_operators(self.tables, form) if not op.domain]
+        fitting = [n for n in opsets if all(op.exists_at(n) for op in needed)] or [*opsets]
+        ends = [v.opsets[-1] for op in needed for v in op.versions if v.opsets[-1] in fitting]
+        is_early = ends and dice.draw(("early version",), (False, False, False, True), even=True)
+        return int(dice.draw(("opset",), ends if is_early else fitting, even=bool(is_early)))
+
     def sketch(self, dice: Dice, opsets: Sequence[int]) -> Sketch:
         form = self.forms[dice.draw(FORM, range(len(self.forms)), even=True)]
-        needed = [op for op in _sure_operators(self.tables, form) if not op.domain]
-        fitting = [n for n in opsets if all(op.exists_at(n) for op in needed)]
-        opset, broken = dice.draw(("opset",), fitting or opsets), dice.given.get(BROKEN_GUARD)
+        opset, broken = self.opset(dice, form, opsets), dice.given.get(BROKEN_GUARD)
         conditions = Conditions(self.tables, Solver(dice, self.literals.sizes), opset, broken)
         return Sketch(Context(conditions, self.literals), form, self.loans)
 
