@@ -76,6 +76,11 @@ rule log_of_exp {
     match Log(Exp(x: f32)); rewrite x;
     fires (x: f32[N]) { Log(Exp(x)) }
 }
+rule negated_norm {
+    match -InstanceNormalization(x: f32, g: const, b: const) + (c: const[]);
+    rewrite InstanceNormalization(x, fold(-g), fold(c - b));
+    fires (x: f32[2, 2, N]) { -InstanceNormalization(x, [-2.28, -0.05], [-0.79, 0.23]) + -0.82 }
+}
 assumption positive;
 rule assumed {
     match Abs(x); assume positive; rewrite x;

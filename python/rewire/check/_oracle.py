@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 import onnx.parser
 from numpy.random import Generator
-from onnx import ModelProto, TensorProto
+from onnx import ModelProto, NodeProto, TensorProto
 from onnx.helper import make_node
 from onnx.numpy_helper import from_array
 from onnx.reference import ReferenceEvaluator
@@ -190,12 +190,23 @@ def _leaves_finite_range(original: Runner, feed: Arrays) -> bool:
     return False
 
 
-def _noise(array: Array, rng: Generator) -> tuple[Array, Array]:
+def _cancelled(node: NodeProto, values: Arrays) -> Array | float:
+    """The size of terms that cancel within a kernel, and leave their rounding in its result."""
+    if node.op_type != "InstanceNormalization":
+        return 0.0
+    x, scale = (values[name].astype(np.float64) for name in node.input[:2])
+    epsilon = next((a.f for a in node.attribute if a.name == "epsilon"), 1e-5)
+    spread = np.sqrt(x.var(axis=(*range(2, x.ndim),), keepdims=True) + epsilon)
+    return np.nan_to_num(np.abs(x * scale.reshape(-1, *[1] * (x.ndim - 2)) / spread))
+
+
+def _noise(array: Array, cancelled: Array | float, rng: Generator) -> tuple[Array, Array]:
     """A factor and a term. Attributes are float32, so float64 is held to no more than that."""
     limits = np.finfo(np.float16 if array.dtype == np.float16 else np.float32)
     relative = rng.uniform(-1, 1, array.shape) * _NOISE_IN_ULPS * float(limits.eps)
     factor = np.where(np.abs(array.astype(np.float64)) < _ABSORBING, 1 + relative, 1)
     term = rng.integers(0, 2, array.shape) * float(limits.smallest_subnormal)
+    term = term + relative * cancelled
     return np.asarray(factor, array.dtype), np.asarray(term, array.dtype)
 
 
@@ -205,9 +216,10 @@ def _with_noise(model: ModelProto, values: Arrays, rng: Generator) -> ModelProto
     nodes = list(_graph.copy(model).graph.node)
     del noisy.graph.node[:]
 
-    def disturb(source: str, result: str, like: Array) -> None:
+    def disturb(source: str, result: str, like: Array, cancelled: Array | float = 0.0) -> None:
         factor, term = f"noise/{result}/factor", f"noise/{result}/term"
-        noisy.graph.initializer.extend(map(from_array, _noise(like, rng), (factor, term)))
+        noise = _noise(like, cancelled, rng)
+        noisy.graph.initializer.extend(map(from_array, noise, (factor, term)))
         noisy.graph.node.add(op_type="Mul", input=[source, factor], output=[f"{factor}/scaled"])
         noisy.graph.node.add(op_type="Add", input=[f"{factor}/scaled", term], output=[result])
 
@@ -215,7 +227,7 @@ def _with_noise(model: ModelProto, values: Arrays, rng: Generator) -> ModelProto
         return ((i, n) for i, n in enumerate(names) if n and values[n].dtype.kind == "f")
 
     for position, node in enumerate(nodes):
-        rounds = node.op_type not in _EXACT
+        rounds, cancelled = node.op_type not in _EXACT, _cancelled(node, values)
         # An exponent stays whole, or a negative base would have no power.
         operands = node.input[: 1 if node.op_type == "Pow" else None] if rounds else []
         for index, name in floats(operands):
@@ -226,7 +238,7 @@ def _with_noise(model: ModelProto, values: Arrays, rng: Generator) -> ModelProto
             node.output[index] = f"noise/{position}/out/{index}"
         noisy.graph.node.append(node)
         for index, name in results:
-            disturb(node.output[index], name, values[name])
+            disturb(node.output[index], name, values[name], cancelled)
     return noisy
 
 
