@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from onnx import helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 
 from rewire import _referee
 
@@ -67,6 +67,7 @@ def is_past_the_promise(node, operands):
 class Value:
     name: str
     array: np.ndarray
+    makers: tuple = ()  # the nodes that are still to compute it
 
     @property
     def rank(self):
@@ -184,19 +185,26 @@ class RandomGraph:
         self.constants.append(numpy_helper.from_array(value.array, value.name))
         return value
 
-    def op(self, name, *operands, results=1, **attributes):
-        """Adds a node, and returns one of its results. A list stands for a constant."""
+    def unrun(self, name, *operands, results=1, **attributes):
+        """A node's results, such as a sequence, which `op` computes only along with a reader."""
         operands = [self.constant(x) if isinstance(x, list) else x for x in operands]
         values = [self.value(None) for _ in range(results)]
         names = [x.name if x else "" for x in operands]
         node = helper.make_node(name, names, [value.name for value in values], **attributes)
-        given = [self.values[name] for name in reads([node])]
+        values[0].makers = [*(maker for x in operands if x for maker in x.makers), node]
+        return values
+
+    def op(self, name, *operands, **options):
+        """Adds a node, and returns one of its results. A list stands for a constant."""
+        values = self.unrun(name, *operands, **options)
+        nodes, values[0].makers = values[0].makers, ()
+        given = [self.values[name] for name in reads(nodes)]
         outputs = [helper.make_empty_tensor_value_info(value.name) for value in values]
-        alone = self.wrap([node], [x.declare() for x in given], outputs, [])
+        alone = self.wrap(nodes, [x.declare() for x in given], outputs, [])
         (arrays,) = run(alone, [{x.name: x.array for x in given}])
-        if arrays is None or any(a.size > MAX_ELEMENTS or a.ndim > 5 for a in arrays):
+        if arrays is None or any(a.size > MAX_ELEMENTS or a.ndim > 6 for a in arrays):
             raise Rejected
-        self.nodes.append(node)
+        self.nodes += nodes
         for value, array in zip(values, arrays, strict=True):
             value.array = array
         self.tensors += values[1:]
@@ -283,7 +291,11 @@ class RandomGraph:
     def size_list(self, wanted):
         if not wanted or self.chance(0.3):
             return self.constant(wanted)
-        return self.op("Concat", *[self.size(int(n)) for n in wanted], axis=0)
+        sizes = [self.size(int(n)) for n in wanted]
+        if self.chance(0.9) or max(map(abs, wanted)) >= 2**31:
+            return self.op("Concat", *sizes, axis=0)
+        narrow = [self.op("Cast", size, to=TensorProto.INT32) for size in sizes]
+        return self.op("Cast", self.op("Concat", *narrow, axis=0), to=TensorProto.INT64)
 
     def scalar_size(self, wanted):
         return self.with_axes("Squeeze", self.size(wanted), [0])
@@ -325,7 +337,7 @@ class RandomGraph:
         inputs, outputs = [turn, going, carried], [goes_on, result]
         trips = self.scalar_size(self.pick(range(4)))
         # ONNX Runtime's sizes for the scan of a loop that never runs depend on what it can infer.
-        if self.chance(0.4):
+        if self.chance(0.4) and result.array.shape == x.array.shape:
             trips = self.op("Add", self.op("Abs", trips), self.constant(1))
             outputs.append(self.value(x.array))
             nodes.append(helper.make_node("Identity", [carried.name], [outputs[-1].name]))
@@ -462,8 +474,9 @@ class RandomGraph:
         return self.op("Gather", x, indices, axis=self.axis(x))
 
     def propose_pad(self, x):
-        pads = [self.pick([0] * 6 + [1, 2]) for _ in range(2 * x.rank)]
-        return self.op("Pad", x, pads or None, self.number(x))
+        axes = self.axes(x.rank) if self.opset >= 18 and self.chance(0.4) else []
+        pads = [self.pick([0] * 6 + [1, 2]) for _ in range(2 * (len(axes) or x.rank))]
+        return self.op("Pad", x, pads or None, self.number(x), *[axes] * bool(axes))
 
     def propose_fill(self, x):
         fill = numpy_helper.from_array(self.number(x, [1]).array)
@@ -480,8 +493,83 @@ class RandomGraph:
         return self.op("MatMul", x, weights)
 
     def propose_reduction(self, x):
-        name, since = self.pick([("ReduceSum", 13), ("ReduceMax", 18)])
+        name = self.pick(["ReduceSum", "ReduceSum", "ReduceMax", "ReduceMin", "ReduceL1"])
+        since = 13 if name == "ReduceSum" else 18
+        if self.chance(0.1):
+            return self.op(name, x, keepdims=self.pick([0, 1]))
         # ONNX Runtime ignores a negative axis when it reduces an empty tensor.
         axes, keep = [axis % x.rank for axis in self.axes(x.rank)], self.pick([0, 1])
         reduced = self.with_axes(name, x, axes, since, keepdims=keep)
         return self.with_axes("Unsqueeze", reduced, axes) if self.chance(0.4) else reduced
+
+    def propose_extreme(self, x):
+        axis, last = self.axis(x) % x.rank, {"select_last_index": 1} if self.opset > 11 else {}
+        if self.chance(0.3):
+            return self.op("Hardmax", x, axis=axis)
+        name, keep = self.pick(["ArgMax", "ArgMin"]), self.pick([0, 1])
+        return self.op(name, x, axis=axis, keepdims=keep, **self.pick([{}, last]))
+
+    def propose_sequence(self, x):
+        # Only like items are stacked: ONNX Runtime lets an empty one of any shape pass.
+        is_stacked, is_split = self.chance(0.4), self.chance(0.5)
+        if is_split:
+            axis = self.axis(x)
+            sizes = self.pick([None, 1, *[2, [1, x.array.shape[axis] - 1]] * (not is_stacked)])
+            parts = [] if sizes is None else [self.constant(sizes)]
+            keep = self.pick([0, 1])
+            (items,) = self.unrun("SplitToSequence", x, *parts, axis=axis, keepdims=keep)
+        else:
+            other = x if is_stacked else self.partner(x)
+            (items,) = self.unrun("SequenceConstruct", x, *[other] * self.pick([0, 1]))
+        while not (is_split and is_stacked) and self.chance(0.3):
+            edit = self.pick([["SequenceErase", items], ["SequenceInsert", items, x]])
+            place = [self.constant(self.pick([0, 1, -1]))] * self.pick([0, 1])
+            (items,) = self.unrun(*edit, *place)
+        if is_stacked:
+            return self.op("ConcatFromSequence", items, axis=self.axis(x), new_axis=1)
+        if self.chance(0.3):
+            return self.op("SequenceLength", items)
+        return self.op("SequenceAt", items, self.constant(self.pick([0, 1, -1, -2])))
+
+    def propose_quantized(self, x):
+        def grid():
+            scale = self.constant(self.pick([0.25, 0.25, 0.125]), "float32")
+            return scale, self.constant(self.pick([0, 0, 100]), dtype)
+
+        dtype = self.pick(["uint8", "int8"])
+        scale, zero = grid()
+        x = self.op("QuantizeLinear", x, scale, zero)
+        layouts = [self.propose_transpose, self.propose_flatten, self.propose_unsqueeze]
+        x = self.op("DequantizeLinear", self.pick([*layouts, lambda x: x])(x), scale, zero)
+        x = self.pick([*layouts, self.propose_unary, lambda x: self.op("Add", x, x)])(x)
+        return self.op("QuantizeLinear", x, *self.pick([(scale, zero), grid()]))
+
+    def propose_one_hot(self, x):
+        places, count = self.op("Cast", x, to=TensorProto.INT64), self.pick([1, 2, 3])
+        if self.chance(0.5):
+            hot = self.op("OneHot", places, self.constant(count), self.constant([0, 1], "float32"))
+        else:
+            equal = self.op("Equal", self.with_axes("Unsqueeze", places, [-1]), [*range(count)])
+            hot = self.op("Cast", equal, to=TensorProto.FLOAT)
+        return self.op(
+            "MatMul", hot, self.constant(self.draw([count, 2], "float32", {}), "float32")
+        )
+
+    def propose_lookup(self, x):
+        places = self.op("Cast", x, to=TensorProto.INT64)
+        table = self.constant(self.draw([3, self.pick([1, 2])], "float32", {}), "float32")
+        return self.op("Gather", table, self.op("Mod", places, self.constant(3)))
+
+    def propose_scatter(self, x):
+        if not x.rank:
+            raise Rejected
+        limit = self.scalar_size(len(x.array))
+        rows = self.op("Range", self.constant(0), limit, self.constant(1))
+        return self.op("ScatterND", x, self.with_axes("Unsqueeze", rows, [1]), self.partner(x))
+
+    def propose_enlarge(self, x):
+        if not x.rank:
+            raise Rejected
+        scales = self.constant([self.pick([1, 1, 2, 1.5, 0.5]) for _ in range(x.rank)], "float32")
+        region = None if self.opset >= 13 else self.constant([], "float32")
+        return self.op("Resize", x, region, scales, nearest_mode=self.pick(["floor", "ceil"]))

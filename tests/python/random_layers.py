@@ -18,6 +18,8 @@ SHARED_PROPOSALS += ["if", "loop", "call"]
 class RandomLayers(RandomGraph):
     def input_types(self, sizes):
         shape = [self.pick([*SYMBOLS, *sizes, 2, 4, 6]) for _ in range(self.pick([2, 3, 3, 4, 4]))]
+        if len(shape) > 2 and self.chance(0.2):  # for the rules that fill vector registers
+            shape[1] = 16
         dtype = self.pick(["float32"] * 6 + ["float16", "float64"])
         return [(shape, dtype)] * self.pick([1, 1, 2])
 
@@ -107,7 +109,10 @@ class RandomLayers(RandomGraph):
     def propose_conv(self, x):
         channels = self.channels(x)
         group = self.pick([1, 1, channels, math.gcd(channels, 2)])
-        outputs, kernel = group * self.pick([1, 2, 3]), self.by_spatial_axis(x, [1, 1, 2, 3])
+        outputs, kernel = (
+            group * self.pick([1, 2, 3, 16 // group or 1]),
+            self.by_spatial_axis(x, [1, 1, 2, 3]),
+        )
         attributes = self.window(x) | {"group": group}
         if "auto_pad" not in attributes and self.chance(0.2):
             attributes["dilations"] = self.by_spatial_axis(x, [1, 2])
@@ -150,6 +155,19 @@ class RandomLayers(RandomGraph):
         scores = self.propose_step(scores) if self.chance(0.6) else scores
         return self.op("MatMul", self.op("Softmax", scores, axis=-1), other)
 
+    def propose_einsum(self, x):
+        if x.rank < 2:
+            raise Rejected
+        x = self.op("Pad", x, [1] * x.rank + [0] * x.rank)  # ONNX Runtime crashes on an empty one
+        left = "abcdef"[: x.rank]
+        sizes = dict(zip(left, x.array.shape, strict=True)) | {"z": self.pick([1, 2, 3])}
+        row, summed, *batch = self.random.sample(left, x.rank)
+        right, result = [*batch[self.chance(0.2) :], summed, "z"], [*batch, row, "z"]
+        for term in (right, result):
+            self.random.shuffle(term)
+        w = self.weights(x, [sizes[label] for label in right])
+        return self.op("Einsum", x, w, equation=f"{left},{''.join(right)}->{''.join(result)}")
+
     def propose_norm(self, x):
         channels = [self.channels(x, 2)]
         name = self.pick(
@@ -186,6 +204,14 @@ class RandomLayers(RandomGraph):
         if self.chance(0.2):
             return self.op("Mul", x, self.op(self.pick(["Sigmoid", "HardSigmoid"]), x))
         return self.op(self.pick(ACTIVATIONS), x)
+
+    def propose_gelu(self, x):
+        def number(value):
+            return self.constant(value, x.array.dtype)
+
+        rise = self.op("Add", self.op("Erf", self.op("Div", x, number(math.sqrt(2)))), number(1))
+        first, second, last = self.random.sample([x, rise, number(0.5)], 3)
+        return self.op("Mul", self.op("Mul", first, second), last)
 
     def propose_binary(self, x):
         fitting = [t for t in self.tensors if (t.type, t.rank) == (x.type, x.rank)]
@@ -227,14 +253,15 @@ class RandomLayers(RandomGraph):
 
     def propose_resize(self, x):
         self.channels(x)
-        scales = self.constant([1, 1, *self.by_spatial_axis(x, [1, 1, 2, 1.5])], "float32")
+        factors = self.by_spatial_axis(x, [1, 1, 2, 1.5])
+        scales = self.constant(self.pick([[1, 1, *factors]] * 2 + [[1, *factors, 1]]), "float32")
         mapping = self.pick(["half_pixel", "asymmetric", "align_corners"])
         return self.op(
             "Resize",
             x,
             None if self.opset >= 13 else self.constant([], "float32"),
             scales,
-            mode=self.pick(["nearest", "linear"]),
+            mode=self.pick(["nearest", "linear", "linear", "cubic"]),
             coordinate_transformation_mode=mapping,
         )
 
@@ -242,3 +269,21 @@ class RandomLayers(RandomGraph):
         if self.chance(0.5):
             return self.op("SpaceToDepth", x, blocksize=2)
         return self.op("DepthToSpace", x, blocksize=2, mode=self.pick(["DCR", "CRD"]))
+
+    def propose_spelled_blocks(self, x):
+        if x.rank != 4:
+            raise Rejected
+        images, channels, height, width = x.array.shape
+        sizes, perm = self.pick(
+            [
+                ([channels // 4, 2, 2, height, width], [0, 1, 4, 2, 5, 3]),
+                ([2, 2, channels // 4, height, width], [0, 3, 4, 1, 5, 2]),
+                ([channels, height // 2, 2, width // 2, 2], [0, 1, 3, 5, 2, 4]),
+                ([channels, height // 2, 2, width // 2, 2], [0, 3, 5, 1, 2, 4]),
+            ]
+        )
+        blocks = self.op("Reshape", x, self.size_list([images, *sizes]))
+        moved = self.op("Transpose", blocks, perm=perm)
+        _, a, b, c, d, e = moved.array.shape
+        joined = [a, b * c, d * e] if sizes[-1] == width else [a * b * c, d, e]
+        return self.op("Reshape", moved, self.size_list([images, *joined]))
