@@ -47,6 +47,12 @@ static void save_and_reload(rw_model *model) {
     free(bytes);
 }
 
+// Rules that grow a graph for ever would take minutes to use up their budget, as each rewrite is
+// verified. A run asks as each phase begins and 50 times a second, so this is a few seconds.
+static bool has_run_long(void *asked) {
+    return ++*(int *)asked == 250;
+}
+
 void exercise(const void *bytes, size_t size, rw_options *options, size_t variant) {
     rw_error error;
     rw_record record = variant % VARIANTS;
@@ -54,6 +60,9 @@ void exercise(const void *bytes, size_t size, rw_options *options, size_t varian
                                 ? rw_recorder_new(options, record, NULL, check_text, NULL)
                                 : NULL;
     rw_model *model = rw_model_load_memory(bytes, size, NULL, &error);
+    int asked = 0;
+    if (model)
+        rw_model_set_cancel(model, has_run_long, &asked);
     const rw_stats *stats = model ? rw_optimize(model, options, &error) : NULL;
     if (!stats || (recorder && !rw_recorder_finish(recorder, model, stats, &error)))
         check_failure(&error);
