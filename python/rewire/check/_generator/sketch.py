@@ -100,10 +100,13 @@ class Sketch:
         for param in filter(lambda param: param.variadic, node.version.params):
             for operand in node.terms(param):
                 known(operand)
-        if relation := _relation(node):
-            relation(node)
-        else:
-            borrow(node, loan)
+        try:
+            if relation := _relation(node):
+                relation(node)
+            else:
+                borrow(node, loan)
+        except IndexError:  # a shape was drawn with too few axes for this operator
+            raise Conflict from None
 
     def walk(self, at: int, end: int, slots: Slots) -> None:
         while at < end:
