@@ -14,7 +14,7 @@ rw_datum rw_tensor_builtin_apply(rw_attempt *attempt, rw_builtin builtin,
 
 // ---- surroundings.c. docs/language.md has the meanings.
 
-rw_value *rw_nearest(rw_model *model, const rw_value *value, const char *op);
+rw_value *rw_nearest(rw_model *model, const rw_value *value, const char *name);
 rw_datum rw_border(rw_model *model, rw_value *value, rw_datum operators);
 
 // ---- zero_sign.c

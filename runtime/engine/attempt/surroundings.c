@@ -13,8 +13,18 @@ static bool has_name(const rw_op *op, const char *name) {
     return strcmp(name + length, op->name) == 0;
 }
 
+static const rw_op *used_op(const rw_model *model, const char *name) {
+    for (size_t i = 0; i < model->ops.count; i++)
+        if (model->ops.items[i]->is_used && has_name(model->ops.items[i], name))
+            return model->ops.items[i];
+    return NULL;
+}
+
 // The search is breadth first, and gives up after a few layers' worth of nodes.
-rw_value *rw_nearest(rw_model *model, const rw_value *value, const char *op) {
+rw_value *rw_nearest(rw_model *model, const rw_value *value, const char *name) {
+    const rw_op *op = used_op(model, name);
+    if (!op)
+        return NULL;
     rw_node **reached = rw_arena_take(&model->scratch, MAX_UPSTREAM_NODES, sizeof *reached);
     uint32_t visit = ++model->visit;
     size_t count = 0;
@@ -22,7 +32,7 @@ rw_value *rw_nearest(rw_model *model, const rw_value *value, const char *op) {
         reached[count++] = value->producer;
     for (size_t next = 0; next < count; next++) {
         const rw_node *node = reached[next];
-        if (has_name(node->op, op))
+        if (node->op == op)
             return rw_result(node, 0);
         for (size_t i = 0; i < node->input_count && count < MAX_UPSTREAM_NODES; i++) {
             rw_node *producer = rw_operand(node, i) ? rw_operand(node, i)->producer : NULL;
