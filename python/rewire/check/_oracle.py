@@ -197,7 +197,7 @@ def _cancelled(node: NodeProto, values: Arrays) -> Array | float:
     x, scale = (values[name].astype(np.float64) for name in node.input[:2])
     epsilon = next((a.f for a in node.attribute if a.name == "epsilon"), 1e-5)
     spread = np.sqrt(x.var(axis=(*range(2, x.ndim),), keepdims=True) + epsilon)
-    return np.nan_to_num(np.abs(x * scale.reshape(-1, *[1] * (x.ndim - 2)) / spread))
+    return np.asarray(np.nan_to_num(np.abs(x * scale.reshape(-1, *[1] * (x.ndim - 2)) / spread)))
 
 
 def _noise(array: Array, cancelled: Array | float, rng: Generator) -> tuple[Array, Array]:
