@@ -311,18 +311,6 @@ _WEIGHTS = {
 }
 
 
-_KEEP_FORM = {change_constant, change_type, change_opset, add_user, make_overridable}
-
-
-def _change(rng: Random) -> Callable[[ModelProto, Random], None]:
-    return rng.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0]
-
-
-def keep_form(steps: Iterable[int]) -> bool:
-    """Whether every node still has its attributes, and its operands their shapes."""
-    return all(_change(Random(step)) in _KEEP_FORM for step in steps)
-
-
 def with_operator(model: ModelProto, old: Container[str], new: Operator) -> ModelProto:
     """The last node whose operator is one of the `old` gets another, at an opset that has it."""
     model = _graph.copy(model)
@@ -340,5 +328,6 @@ def mutated(model: ModelProto, steps: Iterable[int]) -> ModelProto:
     model = _graph.copy(model)
     for rng in map(Random, steps):
         with suppress(_NothingToChange, OverflowError):
-            _change(rng)(model, rng)
+            (change,) = rng.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
+            change(model, rng)
     return model

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from onnx import ModelProto
 
-from rewire.check import _graph
+from rewire.check import _graph, _private
 from rewire.check._bench import Bench, Steps
 from rewire.check._coverage import Coverage
 from rewire.check._examples import Example, Rule, Setting
@@ -19,9 +19,8 @@ from rewire.check._generator.graphs import BROKEN_GUARD, Decisions, Generated, G
 from rewire.check._generator.loans import collect as collect_loans
 from rewire.check._generator.solver import Dice
 from rewire.check._goals import Goal
-from rewire.check._mutate import keep_form, mutated, with_operator
+from rewire.check._mutate import mutated, with_operator
 from rewire.check._outcome import Kind, Outcome, Request
-from rewire.check._tables import PRIVATE_DOMAIN
 from rewire.check._trial import Trial
 
 _GOALS_PER_SHARE = 16  # a rule gets another share of graphs for each so many parts
@@ -59,8 +58,8 @@ class Finding:
     unreached: list[tuple[Goal, str]] = field(default_factory=list)  # with what stood in the way
 
 
-def _is_private(model: ModelProto) -> bool:
-    return any(node.domain.startswith(PRIVATE_DOMAIN) for node in model.graph.node)
+def _root(example: Example) -> ModelProto:
+    return _graph.loosened(ModelProto.FromString(example.model))
 
 
 def _suited(setting: Setting, model: ModelProto) -> Setting:
@@ -80,6 +79,7 @@ class _Search(ExitStack):
         self.forms, self.goals = trial.forms, trial.goals
         loans = collect_loans(example.model for example in rule.examples if example.fires)
         self.generator = Generator(trial.tables, self.forms, loans)
+        self.precedents = _private.Precedents(map(_root, rule.examples))
         self.coverage = Coverage(self.goals)
         self.fired: list[Decisions] = []
 
@@ -97,26 +97,28 @@ class _Search(ExitStack):
     def tried_count(self) -> int:
         return sum(len(bench.tried) for bench in self.benches.values())
 
+    def fault(self, outcome: Outcome, model: ModelProto, setting: Setting, line: int) -> Fault:
+        return Fault(outcome, model, setting.target, line, not self.precedents.cover(model))
+
     # ---- Examples
 
     def example_faults(self) -> Iterator[Fault]:
         for example in self.rule.examples:
-            root = _graph.loosened(ModelProto.FromString(example.model))
+            root = _root(example)
             request = Request(root.SerializeToString(), {}, probes=(*self.coverage.unreached,))
             outcome = self.bench(example.setting).outcome(request, is_example=True)
             self.finding.examples.append((example, outcome))
             self.coverage.note_reached(outcome.reached)
             if outcome.kind is Kind.FAULT:
-                yield Fault(outcome, root, example.setting.target, example.line, False)
+                yield self.fault(outcome, root, example.setting, example.line)
 
     def mutant_faults(self, count: int, salt: bytes) -> Iterator[Fault]:
         for example in (e for e in self.rule.examples if not e.setting.assumptions):
             bench, rng = self.bench(example.setting), self.seeded(example.model + salt)
-            root = _graph.loosened(ModelProto.FromString(example.model))
+            root = _root(example)
             for steps in bench.faulty_mutants(root, {}, count, rng):
-                doubtful = _is_private(root) and not keep_form(steps)
                 outcome, model = bench.mutant(root, steps, {}), mutated(root, steps)
-                yield Fault(outcome, model, example.setting.target, example.line, doubtful)
+                yield self.fault(outcome, model, example.setting, example.line)
 
     def transplant_faults(self) -> Iterator[Fault]:
         """Each operator of a `for` takes the place of the others in the examples."""
@@ -124,16 +126,14 @@ class _Search(ExitStack):
         for number, goal in enumerate(self.goals if self.settings.graphs else ()):
             for example in (e for e in self.rule.examples if e.fires):
                 if goal.operator and number in self.coverage.unreached:
-                    root = _graph.loosened(ModelProto.FromString(example.model))
+                    root = _root(example)
                     model = with_operator(root, family, goal.operator)
                     setting = _suited(example.setting, model)
                     request = Request(model.SerializeToString(), {}, (number,))
                     outcome = self.bench(setting).outcome(request)
                     self.coverage.note_reached(outcome.reached)
                     if outcome.kind is Kind.FAULT:
-                        yield Fault(
-                            outcome, model, setting.target, example.line, _is_private(model)
-                        )
+                        yield self.fault(outcome, model, setting, example.line)
 
     # ---- Generated graphs
 
@@ -188,18 +188,18 @@ class _Search(ExitStack):
                 graph, steps = self.simplest(setting, graph), ()
             elif outcome.kind is Kind.SOUND:
                 self.fired.append(graph.decisions)
-                if not setting.assumptions and not _is_private(graph.model):
+                if not setting.assumptions and not _private.is_in(graph.model):
                     steps = next(bench.faulty_mutants(graph.model, graph.sizes, 1, self.rng), None)
             if steps is not None:
                 model = mutated(graph.model, steps)
-                if not _is_private(model):  # whose operands might no longer fit
+                if not _private.is_in(model):  # whose operands might no longer fit
                     model = bench.with_small_inputs(model, graph.sizes)
                 outcome = bench.mutant(model, (), graph.sizes)
-                yield Fault(outcome, model, setting.target, self.rule.line, _is_private(model))
+                yield self.fault(outcome, model, setting, self.rule.line)
 
     def simplest(self, setting: Setting, graph: Generated) -> Generated:
         """Leaves out one decision after another, for the plain one, where the fault stays."""
-        if not self.settings.shrinks or (self.finding.fault and _is_private(graph.model)):
+        if not self.settings.shrinks or (self.finding.fault and _private.is_in(graph.model)):
             return graph  # it will not be shown
         opsets, first = self.rule.opsets(setting), Dice(Random(0), graph.decisions, plainness=1)
         self.generator.again(first, opsets)
