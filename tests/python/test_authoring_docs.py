@@ -47,4 +47,5 @@ def test_the_tutorial(tmp_path, monkeypatch):
             status = 1 if " is unsound: " in shown else 0
             output = run(program, *arguments, cwd=tmp_path, status=status).stdout
             pattern = ".*".join(map(re.escape, re.split(r"^\.\.\.\n", shown, flags=re.MULTILINE)))
+            pattern = re.sub(r"(\\\.\d{3})\d{3,}", r"\1\\d*", pattern)  # kernels round differently
             assert re.fullmatch(pattern + r"\n?", output, re.DOTALL), f"$ {command}\n{output}"

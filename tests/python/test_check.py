@@ -132,6 +132,29 @@ def test_rounding_overflow_and_assumptions_are_no_faults(tmp_path):
     assert int(re.search(r"agree: (\d+)", report)[1]) > 40
 
 
+PRIVATE = """
+import onnx;
+private op Times(x: T, factor: float) -> (y: like x) where T: f32 = x * factor;
+rule %s
+"""
+
+
+def test_a_fault_beside_a_private_node_counts(tmp_path):
+    rule = """any_slope {
+        match Times(LeakyRelu(x, alpha = _), factor = 2.0); rewrite LeakyRelu(x + x, alpha = 0.25);
+        fires (x: f32[N]) { Times(LeakyRelu(x, alpha = 0.25), factor = 2.0) } }"""
+    (tmp_path / "beside.rw").write_text(PRIVATE % rule)
+    assert "any_slope is unsound" in check(tmp_path / "beside.rw", status=1).stdout
+
+
+def test_a_fault_on_a_private_node_like_no_example_is_a_note(tmp_path):
+    rule = """any_factor {
+        match Times(x, factor = _); rewrite x + x;
+        fires (x: f32[N]) { Times(x, factor = 2.0) } }"""
+    (tmp_path / "within.rw").write_text(PRIVATE % rule)
+    assert "if a rule can make" in check(tmp_path / "within.rw", "--quick", status=0).stdout
+
+
 def test_the_shipped_rules_are_sound():
     check("--mutants=2", "--graphs=2", *sorted((ROOT / "patterns").rglob("*.rw")), status=0)
 

@@ -69,13 +69,17 @@ def _other_float(rng: Random, number: float) -> float:
 
 
 def _other_list(rng: Random, items: list[T], other: Callable[[Random, T], T]) -> list[T]:
-    """A list of the same length, with one item changed, or all, or their order."""
+    """A list of the same length, with one item changed, or all, or their order.
+
+    The new item is now and then one that the list has already.
+    """
     if not items:
         raise _NothingToChange
     index, how = rng.randrange(len(items)), rng.randrange(5)
     if how == 0 and len(items) > 1:
         return rng.sample(items, len(items))
-    item = other(rng, items[index])
+    repeats = len(items) > 1 and rng.random() < 0.2
+    item = rng.choice(items) if repeats else other(rng, items[index])
     return [item] * len(items) if how == 1 else [*items[:index], item, *items[index + 1 :]]
 
 
@@ -311,6 +315,18 @@ _WEIGHTS = {
 }
 
 
+_KEEP_FORM = {change_constant, change_type, change_opset, add_user, make_overridable}
+
+
+def _change(rng: Random) -> Callable[[ModelProto, Random], None]:
+    return rng.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0]
+
+
+def keep_form(steps: Iterable[int]) -> bool:
+    """Whether every node still has its attributes, and its operands their shapes."""
+    return all(_change(Random(step)) in _KEEP_FORM for step in steps)
+
+
 def with_operator(model: ModelProto, old: Container[str], new: Operator) -> ModelProto:
     """The last node whose operator is one of the `old` gets another, at an opset that has it."""
     model = _graph.copy(model)
@@ -328,6 +344,5 @@ def mutated(model: ModelProto, steps: Iterable[int]) -> ModelProto:
     model = _graph.copy(model)
     for rng in map(Random, steps):
         with suppress(_NothingToChange, OverflowError):
-            (change,) = rng.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
-            change(model, rng)
+            _change(rng)(model, rng)
     return model

@@ -19,7 +19,7 @@ from rewire.check._generator.graphs import BROKEN_GUARD, Decisions, Generated, G
 from rewire.check._generator.loans import collect as collect_loans
 from rewire.check._generator.solver import Dice
 from rewire.check._goals import Goal
-from rewire.check._mutate import mutated, with_operator
+from rewire.check._mutate import keep_form, mutated, with_operator
 from rewire.check._outcome import Kind, Outcome, Request
 from rewire.check._trial import Trial
 
@@ -118,7 +118,8 @@ class _Search(ExitStack):
             root = _root(example)
             for steps in bench.faulty_mutants(root, {}, count, rng):
                 outcome, model = bench.mutant(root, steps, {}), mutated(root, steps)
-                yield self.fault(outcome, model, example.setting, example.line)
+                fault = self.fault(outcome, model, example.setting, example.line)
+                yield fault._replace(doubtful=fault.doubtful and not keep_form(steps))
 
     def transplant_faults(self) -> Iterator[Fault]:
         """Each operator of a `for` takes the place of the others in the examples."""
