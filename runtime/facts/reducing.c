@@ -5,7 +5,15 @@
 
 // ---- Reductions
 
+// Runtimes disagree on what any other number means.
+static bool is_0_or_1(const rw_inference *in, const char *flag) {
+    int64_t value = rw_attribute_int(in->node, flag, 0);
+    return value == 0 || value == 1;
+}
+
 static void reduce_axes(rw_inference *in, rw_ints axes) {
+    if (!is_0_or_1(in, "keepdims"))
+        return;
     rw_list sizes = rw_sizes(in, 0);
     bool keeps = rw_attribute_int(in->node, "keepdims", 1), every = axes.count == RW_ABSENT;
     uint64_t chosen = every ? UINT64_MAX : 0;
@@ -27,6 +35,8 @@ static void reduce_axes(rw_inference *in, rw_ints axes) {
 }
 
 static void reduce(rw_inference *in) {
+    if (!is_0_or_1(in, "noop_with_empty_axes"))
+        return;
     rw_ints axes = rw_parameter_ints(in, "axes", 1);
     if (axes.count == 0)
         axes.count = RW_ABSENT;

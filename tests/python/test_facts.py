@@ -271,6 +271,10 @@ EXAMPLES = {
         sizes = Concat <axis = 0> (a, more, b)  y = Reshape <allowzero = 1> (rows, sizes)""",
         "A 3 1 B",
     ),
+    "flag_that_is_neither_0_nor_1": (
+        "float[A, B] x) => (y) { y = ReduceMax <keepdims = 2> (x)",
+        "",
+    ),
     "loop_keeps_shape": (
         "float[A, B] x) => (y) { n = Constant <value_int = 3> () " + LOOP.format("w = Relu(v)"),
         "A B",

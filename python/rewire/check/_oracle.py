@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -29,7 +30,8 @@ _EXACT_NAMES = """
     SequenceAt SpaceToDepth Split SplitToSequence Squeeze Tile Transpose Trilu Unsqueeze Where
 """
 _EXACT = frozenset(_EXACT_NAMES.split())
-_ROUND_NEAR_ONE = ("ParametricSoftplus",)  # its kernel takes log(1 + y) as written
+# Their kernels take log(1 + y) or exp(x) - 1 as written.
+_ROUND_NEAR_ONE = ("Celu", "Elu", "ParametricSoftplus", "Selu")
 _WIDENED = "/as_float"
 _TINY_MODEL = '<ir_version: 10, opset_import: ["": 18]> g (float x) => (float y) { y = Neg(x) }'
 _NOISY_RUNS = 8
@@ -191,7 +193,12 @@ def _leaves_finite_range(original: Runner, feed: Arrays) -> bool:
 
 
 def _cancelled(node: NodeProto, values: Arrays) -> Array | float:
-    """The size of terms that cancel within a kernel, and leave their rounding in its result."""
+    """The size of terms that cancel or pile up in a kernel, and leave their rounding behind."""
+    if node.op_type in ("Conv", "MatMul"):
+        first, second = (values[name] for name in node.input[:2])
+        terms = math.prod(second.shape[1:]) if node.op_type == "Conv" else first.shape[-1]
+        result = np.nan_to_num(values[node.output[0]].astype(np.float64), posinf=0, neginf=0)
+        return np.asarray(np.abs(result) * max(math.sqrt(terms) / _NOISE_IN_ULPS - 1, 0))
     if node.op_type != "InstanceNormalization":
         return 0.0
     x, scale = (values[name].astype(np.float64) for name in node.input[:2])
