@@ -187,7 +187,7 @@ class Writer:
             ground(tensor.shape),
             _settled(tensor.contents),
         )
-        if not element or math.prod(shape) > _MOST_ELEMENTS:
+        if not element or min(shape, default=0) < 0 or math.prod(shape) > _MOST_ELEMENTS:
             raise Conflict
         is_constant = resolve(tensor.constant)
         holds_sizes = is_constant is not True and element == TensorProto.INT64
