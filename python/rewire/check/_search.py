@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -28,6 +29,7 @@ _MOST_SHARES = 3
 _GRAPHS_PER_TRY = 6  # for each so many, a part that no graph has reached gets another try
 _FIRST_MUTANTS = 20  # the rest wait for the generated graphs, which find most faults sooner
 _MOST_SHRINKS = 150
+_LARGE_EXAMPLE = 1 << 16  # bytes; past this, one gets fewer mutants in proportion
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,8 @@ class _Search(ExitStack):
         for example in (e for e in self.rule.examples if not e.setting.assumptions):
             bench, rng = self.bench(example.setting), self.seeded(example.model + salt)
             root = _root(example)
-            for steps in bench.faulty_mutants(root, {}, count, rng):
+            share = min(_LARGE_EXAMPLE / len(example.model), 1)
+            for steps in bench.faulty_mutants(root, {}, math.ceil(count * share), rng):
                 outcome, model = bench.mutant(root, steps, {}), mutated(root, steps)
                 fault = self.fault(outcome, model, example.setting, example.line)
                 yield fault._replace(doubtful=fault.doubtful and not keep_form(steps))
